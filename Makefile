@@ -1,0 +1,34 @@
+# Each target installs what it needs into .venv. PYTHON is the interpreter that makes it.
+PYTHON ?= python3
+VENV ?= .venv
+TORCH ?= torch==2.13.0
+SYSTEM_PACKAGES = alsa-utils cmake espeak-ng g++ iproute2 sweethome3d-furniture
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test system-packages
+
+demo: $(VENV)/.runtime
+	$(VENV)/bin/mlcv demo
+
+test: system-packages $(VENV)/.tests
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	tests/isolated.sh $(VENV)/bin/python -m pytest
+
+system-packages:
+	@dpkg -s $(SYSTEM_PACKAGES) > /dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(SYSTEM_PACKAGES); }
+
+$(VENV)/.runtime: setup.py
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet '$(TORCH)'
+	$(VENV)/bin/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.tests: $(VENV)/.runtime tests/requirements.txt | system-packages
+	$(VENV)/bin/pip install --quiet --editable '.[train]' --requirement tests/requirements.txt
+	tests/messages/build.sh tests/messages/tf2_msgs tests/messages/vision_msgs
+	$(VENV)/bin/python -c 'from mlcv_ros.network.encoder import encoder_folder; encoder_folder()'
+	touch $@

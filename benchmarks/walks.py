@@ -1,0 +1,100 @@
+"""How early hazards are spoken, and how often nothing is, on simulated walks at 1.2 m/s."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcv_ros.guide.phrasing import hazard_sentence
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.hazards import group_of
+from mlcv_ros.scene.records import Hazard
+from mlcv_ros.settings import Settings
+from training.simulator.courses import HARMLESS, HAZARDS, SPEED, Course, Mount, Step
+
+IN_TIME_M, IN_TIME_S = 3.0, 0.3
+_HARMLESS_M = 7.0, -9.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    shown_at: float | None  # metres to go when the sensor first showed the hazard
+    warned_at: float | None
+    false_alerts: int
+
+    @property
+    def in_time(self) -> bool:
+        if self.warned_at is None or self.shown_at is None:
+            return False
+        return self.warned_at >= min(IN_TIME_M, self.shown_at - IN_TIME_S * SPEED)
+
+
+def spoken(
+    kind: str, worn: bool, seed: int, start: float, stop: float
+) -> Iterator[tuple[Step, str | None, Hazard | None]]:
+    """Each step, any sentence that starts at it, and the hazard that the sentence is about."""
+    rng = np.random.default_rng([seed, worn, (HAZARDS + HARMLESS).index(kind)])
+    pipeline = Pipeline(Settings())
+    for step in Course(kind, rng).walk(Mount.random(worn, rng), pipeline.tree, start, stop):
+        scene = pipeline.scene(pipeline.watch(step.cloud, step.cloud.stamp))
+        text, speech = pipeline.announcer.poll(step.cloud.stamp), pipeline.settings.speech
+        yield (
+            step,
+            text,
+            next((h for h in scene.hazards if hazard_sentence(h, speech) == text), None),
+        )
+
+
+def approach(kind: str, worn: bool, seed: int) -> Outcome:
+    shown_at, false_alerts = None, 0
+    for step, text, hazard in spoken(kind, worn, seed, 5.5, 0.3):
+        if step.shown and shown_at is None:
+            shown_at = step.to_go
+        if hazard and abs(hazard.distance - step.to_go) < 0.6:
+            if group_of(hazard) == group_of(Hazard(kind, 0, 0, None)):
+                return Outcome(shown_at or step.to_go, step.to_go, false_alerts)
+        elif text:
+            false_alerts += 1
+    return Outcome(shown_at, None, false_alerts)
+
+
+def needless_sentences(kind: str, worn: bool, seed: int) -> list[str]:
+    return [text for _, text, _ in spoken(kind, worn, seed, *_HARMLESS_M) if text]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--walks", type=int, default=30, help="for each hazard and mount")
+    parser.add_argument("--harmless", type=int, default=10, help="for each course and mount")
+    parser.add_argument("--seed", type=int, default=1000)
+    options = parser.parse_args()
+    mounts = {"robot": False, "worn": True}
+    print("| Hazard | Mount | Warned in time | Never in view | Median warning | False alerts |")
+    print("|---|---|---|---|---|---|")
+    for kind in HAZARDS:
+        for name, worn in mounts.items():
+            outcomes = [approach(kind, worn, options.seed + n) for n in range(options.walks)]
+            shown = [outcome for outcome in outcomes if outcome.shown_at is not None]
+            print(
+                f"| {kind} | {name} | {sum(o.in_time for o in shown)} of {len(shown)} "
+                f"| {len(outcomes) - len(shown)} | {np.median([o.warned_at or 0 for o in shown]):.1f} m "
+                f"| {sum(o.false_alerts for o in outcomes)} |",
+                flush=True,
+            )
+    alerts: Counter[str] = Counter()
+    for kind in HARMLESS:
+        for name, worn in mounts.items():
+            for seed in range(options.seed, options.seed + options.harmless):
+                alerts[f"{kind}, {name}"] += len(needless_sentences(kind, worn, seed))
+    minutes = len(alerts) * options.harmless * (_HARMLESS_M[0] - _HARMLESS_M[1]) / SPEED / 60
+    print(
+        f"\n{alerts.total()} false alerts in {minutes:.1f} minutes without hazards: {dict(+alerts)}"
+    )
+
+
+if __name__ == "__main__":
+    main()

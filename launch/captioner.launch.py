@@ -1,0 +1,85 @@
+"""Starts the captioner, and RViz if asked."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchContext, LaunchDescription
+
+CONFIG = Path(get_package_share_directory("mlcv_ros")) / "config"
+CAMERAS = yaml.safe_load((CONFIG / "cameras.yaml").read_text())
+# Empty leaves the value to the parameter file, or to the node's own default.
+ARGUMENTS = {
+    "camera": f"A driver's preset: {', '.join(CAMERAS)}",
+    "points_topic": "The PointCloud2 topic; otherwise the preset's, or /points",
+    "speak": "true to speak aloud",
+    "rviz": "true to open RViz",
+    "model": "A model file, in place of the shipped one",
+    "device": "auto, cpu or cuda",
+    "params_file": "A YAML file of parameters",
+    "use_sim_time": "true under a simulator or a bag's clock",
+}
+# Without these, glibc maps and clears fresh memory for every cloud, which triples its delivery time.
+KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "268435456"}
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=meaning)
+        for name, meaning in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = {name: value for name in ARGUMENTS if (value := context.launch_configurations[name])}
+    if "camera" in given and given["camera"] not in CAMERAS:
+        raise ValueError(f"camera must be one of {', '.join(CAMERAS)}, not {given['camera']}")
+    preset = CAMERAS.get(given.get("camera"), {})
+    topic = given.get("points_topic", preset.get("topic", "points"))
+    parameters: list[Any] = [{"axes": preset["axes"]}] if preset else []
+    if "params_file" in given:
+        if not (path := Path(given["params_file"]).expanduser()).is_file():
+            raise ValueError(f"params_file: no such file, {path}")
+        parameters.append(path)
+    clock = {"use_sim_time": is_true("use_sim_time", given)} if "use_sim_time" in given else {}
+    chosen = {
+        n: ParameterValue(given[n], value_type=str) for n in ("model", "device") if n in given
+    }
+    if "speak" in given:
+        chosen["speak"] = is_true("speak", given)
+    started = [
+        Node(
+            package="mlcv_ros",
+            executable="captioner_node",
+            name="captioner",
+            output="screen",
+            parameters=[*parameters, *filter(None, [clock | chosen])],
+            remappings=[("points", topic)],
+            additional_env=KEEP_BUFFERS,
+        )
+    ]
+    if "rviz" in given and is_true("rviz", given):
+        started.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                arguments=["-d", str(CONFIG / "captioner.rviz")],
+                parameters=[clock] if clock else None,
+                remappings=[("/points", topic)],
+            )
+        )
+    return started
+
+
+def is_true(name: str, given: dict[str, str]) -> bool:
+    if given[name].lower() not in ("true", "false"):
+        raise ValueError(f"{name} must be true or false, not {given[name]}")
+    return given[name].lower() == "true"

@@ -1,0 +1,1 @@
+"""Bytes, files and bags become clouds; poses and the floor give them a frame."""

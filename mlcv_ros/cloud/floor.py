@@ -1,0 +1,201 @@
+"""Finds the floor in a view, and follows it as the camera sways."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlcv_ros.cloud.axes import Axes
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.view import Patches, View
+
+_HEIGHTS_M = 0.12, 2.3  # where a carried camera can be
+_STEEPEST_LOOK = np.cos(np.radians(68))
+_SWAY = np.cos(np.radians(15))
+_SAME_LEVEL_M = 0.1
+_FURNITURE_M = 0.3, 1.2
+_LONGEST_TRUST_S = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """A plane in the cloud's frame."""
+
+    up: np.ndarray
+    height: float  # of the sensor above it, in metres
+    source: str = "view"  # or "tf", "mount", "memory"
+
+    def ground_from_cloud(self, axes: Axes) -> Pose:
+        """The ground frame has its origin under the sensor, x where it looks and z up."""
+        # Looking straight down, the top of the picture is what points ahead.
+        heading = axes.forward if abs(axes.forward @ self.up) < 0.95 else axes.up
+        left = np.cross(self.up, heading)
+        left /= np.linalg.norm(left)
+        rotation = np.stack([np.cross(left, self.up), left, self.up])
+        return Pose(rotation, np.array([0, 0, self.height]))
+
+
+@dataclass(frozen=True)
+class _Level:
+    """A horizontal surface below the sensor."""
+
+    height: float
+    patches: int
+    nearest: float  # horizontal distances
+    farthest: float
+
+
+class FloorTracker:
+    def __init__(self, mount_height: float | None = None) -> None:
+        self._mount_height = mount_height
+        self._last: Floor | None = None
+        self._trust_s = self._doubt_s = 0.0
+
+    def update(
+        self, points: np.ndarray, view: View, gravity_up: np.ndarray | None, elapsed_s: float
+    ) -> Floor | None:
+        """`points` are (N, 3) in the cloud's frame; `gravity_up` comes from a pose, if any."""
+        last, elapsed_s = self._last, min(elapsed_s, 1.0)
+        points = points[:: len(points) // 5000 + 1].astype(float)
+        if gravity_up is not None:
+            up = gravity_up
+        elif last and last.source != "view" and not len(view.patches.normals):
+            up = last.up
+        else:
+            up = _find_up(view, last.up if last and elapsed_s < 0.5 else None)
+        levels = _levels(view.patches, up)
+        if self._mount_height is not None:
+            found = _level_near(levels, self._mount_height, 0.12)
+            self._last = (
+                _fit(points, up, found) if found else Floor(up, self._mount_height, "mount")
+            )
+            return self._last
+        fresh = _underfoot(levels, points, up)
+        found = _level_near(levels, last.height, _SAME_LEVEL_M) if last else None
+        # A table seen first, or a camera that was moved, is put right by longer evidence. A fall
+        # ahead looks just the same, so a floor that has been walked on is slow to be given up.
+        if fresh and last and abs(fresh.height - last.height) > _SAME_LEVEL_M:
+            self._doubt_s += elapsed_s
+        elif found:
+            self._trust_s, self._doubt_s = min(self._trust_s + elapsed_s, _LONGEST_TRUST_S), 0.0
+        if fresh and (not last or self._doubt_s > max(3 * self._trust_s, 3.0)):
+            found, self._trust_s, self._doubt_s = fresh, 0.0, 0.0
+        if found:
+            self._last = _fit(points, up, found)
+        elif last:
+            self._last = replace(last, up=up, source="memory")
+        return self._last
+
+
+def assumed_floor(points: np.ndarray, view: View, gravity_up: np.ndarray | None) -> Floor:
+    """Good enough to level a cloud for recognition, when no floor is known."""
+    up = _find_up(view, None) if gravity_up is None else gravity_up
+    lowest = -float(np.percentile(points @ up, 1)) if len(points) else 0.0
+    return Floor(up, max(lowest + 0.1, 1.2), "assumed")
+
+
+def map_floor(points: np.ndarray) -> Floor:
+    """The lowest broad level of a z-up scan."""
+    heights = np.sort(points[:, 2])
+    support = np.searchsorted(heights, heights + 0.06) - np.arange(len(heights))
+    lowest_metre = heights < heights[len(heights) // 100] + 1.0
+    broad = np.flatnonzero(lowest_metre & (support >= 0.6 * support[lowest_metre].max()))[0]
+    level = np.median(heights[broad : np.searchsorted(heights, heights[broad] + 0.12)])
+    return Floor(np.array([0.0, 0, 1]), -float(level))
+
+
+def _find_up(view: View, previous: np.ndarray | None) -> np.ndarray:
+    """The direction along which most surfaces are either level or upright."""
+    normals = view.patches.normals
+    prior = view.axes.up if previous is None else previous
+    candidates = normals[normals @ prior > (_STEEPEST_LOOK if previous is None else _SWAY)]
+    candidates = np.vstack([prior, candidates[:: len(candidates) // 48 + 1]])
+    alignment = abs(candidates @ normals.T)
+    support = (alignment > 0.985).sum(1) + 0.7 * (alignment < 0.12).sum(1)
+    support = support * (3 + candidates @ prior)
+    up = candidates[support.argmax()]
+    for degrees in (16, 10, 6):
+        along = abs(normals @ up)
+        level, upright = (
+            normals[along > np.cos(np.radians(degrees))],
+            normals[along < np.sin(np.radians(degrees))],
+        )
+        # A lone wall fits any pitch equally, so the last term holds on to the estimate so far.
+        cost = upright.T @ upright - level.T @ level - (1 + 0.02 * len(upright)) * np.outer(up, up)
+        best = np.linalg.eigh(cost)[1][:, 0]
+        up = best * np.sign(best @ up)
+    return up
+
+
+def _levels(patches: Patches, up: np.ndarray) -> list[_Level]:
+    centres = patches.centres[patches.normals @ up > 0.96]
+    heights = -centres @ up
+    reach = np.sqrt(np.maximum((centres**2).sum(1) - heights**2, 0))
+    levels: list[_Level] = []
+    while len(heights) and len(levels) < 12:
+        # A small error in `up` grows with distance.
+        together = abs(heights[:, None] - heights) < 0.03 + 0.015 * reach
+        members = together[together.sum(1).argmax()]
+        if members.sum() < 2:
+            break
+        near = members & (reach < reach[members].min() + 1.0)
+        height = float(np.median(heights[near]))
+        levels.append(_Level(height, members.sum(), reach[members].min(), reach[members].max()))
+        heights, reach = heights[~members], reach[~members]
+    return levels
+
+
+def _level_near(levels: list[_Level], height: float, tolerance: float) -> _Level | None:
+    close = [level for level in levels if abs(level.height - height) < tolerance]
+    return min(close, key=lambda level: (level.patches < 4, level.nearest), default=None)
+
+
+def _underfoot(levels: list[_Level], points: np.ndarray, up: np.ndarray) -> _Level | None:
+    """The nearest level, unless it is furniture that stands on a lower one."""
+    low, high = _HEIGHTS_M
+    levels = [level for level in levels if low < level.height < high and level.patches >= 3]
+    if not levels:
+        return None
+    best = min(levels, key=lambda level: level.nearest / level.height)
+    for lower in sorted(levels, key=lambda level: level.height):
+        fall = lower.height - best.height
+        beside = lower.nearest < best.farthest and lower.patches > 0.2 * best.patches
+        if (fall > 0.05 and beside) or _looks_like_furniture(best, fall, levels):
+            best = lower
+    beneath = -points @ up - best.height
+    standing = (beneath > 0.15) & (np.linalg.norm(points, axis=1) < 4)
+    if standing.mean() > 0.04 and _looks_like_furniture(
+        best, np.percentile(beneath[standing], 90), levels
+    ):
+        return None
+    return best
+
+
+def _looks_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> bool:
+    """Rather than a landing. Either way there is a warning: an obstacle, or a fall."""
+    treads = any(
+        0.1 < other.height - level.height < 0.25 and other.nearest > level.farthest
+        for other in levels
+    )
+    plausible = _FURNITURE_M[0] < fall < _FURNITURE_M[1] and level.height + fall < 1.95
+    return plausible and level.height < 1.15 and not treads
+
+
+def _fit(points: np.ndarray, up: np.ndarray, level: _Level) -> Floor:
+    """A robust plane through the level's points, less the farthest, which are the noisiest."""
+    height, start = level.height, up
+    reach = np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))
+    near = points[(reach < level.nearest + 2.5) & (abs(points @ up + height) < 0.2)]
+    for band in (0.05, 0.04, 0.03, 0.03, 0.02, 0.02, 0.015, 0.015):
+        weights = np.exp(-0.5 * ((near @ up + height) / band) ** 2)
+        if weights.sum() < 10:
+            break
+        weights /= weights.sum()
+        centre = weights @ near
+        scatter = (near - centre).T * weights @ (near - centre)
+        # A narrow strip of floor says little about its tilt; the walls then have their say.
+        normal = np.linalg.eigh(scatter - 0.03 * np.outer(start, start))[1][:, 0]
+        up = normal * np.sign(normal @ start)
+        height = -float(centre @ up)
+    return Floor(up, height)

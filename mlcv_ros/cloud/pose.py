@@ -1,0 +1,47 @@
+"""Rigid transforms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Takes points from one frame to another. Name it `target_from_source`. Metres."""
+
+    rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+    translation: np.ndarray = field(default_factory=lambda: np.zeros(3))
+
+    @classmethod
+    def from_quaternion(cls, xyzw: ArrayLike, translation: ArrayLike) -> Pose:
+        return cls(Rotation.from_quat(xyzw).as_matrix(), np.asarray(translation, float))
+
+    @classmethod
+    def from_yaw(cls, radians: float, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Pose:
+        cos, sin = np.cos(radians), np.sin(radians)
+        rotation = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+        return cls(rotation, np.asarray(translation, float))
+
+    @property
+    def quaternion(self) -> np.ndarray:
+        """x, y, z, w."""
+        return Rotation.from_matrix(self.rotation).as_quat()
+
+    @property
+    def yaw(self) -> float:
+        return float(np.arctan2(self.rotation[1, 0], self.rotation[0, 0]))
+
+    def inverse(self) -> Pose:
+        return Pose(self.rotation.T, -self.rotation.T @ self.translation)
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        """Transform (..., 3) points, keeping their precision."""
+        dtype = np.result_type(points, np.float32)
+        return points @ self.rotation.T.astype(dtype) + self.translation.astype(dtype)
+
+    def __matmul__(self, other: Pose) -> Pose:
+        return Pose(self.rotation @ other.rotation, self.apply(other.translation))

@@ -1,0 +1,55 @@
+"""What recognition hands to the rest of the product, free of torch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcv_ros.cloud.pose import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    pose: Pose  # the holding frame from the box's own, whose origin is its centre
+    size: np.ndarray
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.pose.translation
+
+    def moved(self, target_from_here: Pose) -> Box:
+        return Box(target_from_here @ self.pose, self.size)
+
+    def gap_to(self, point: np.ndarray) -> float:
+        """Horizontal distance from an upright box to a point; 0 inside its footprint."""
+        local = self.pose.rotation.T @ (point - self.centre)
+        return float(np.hypot(*np.maximum(abs(local) - self.size / 2, 0)[:2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One object in one cloud."""
+
+    box: Box  # in the ground frame
+    objectness: float
+    classes: dict[str, float]  # probabilities
+    colours: np.ndarray  # shares of COLOURS; all zero for a cloud without colour
+    words: tuple[str, ...]  # the captioner's own, not yet checked
+
+    @property
+    def label(self) -> str:
+        return max(self.classes, key=self.classes.__getitem__)
+
+    @property
+    def score(self) -> float:
+        return self.objectness * max(self.classes.values())
+
+
+@dataclass(frozen=True)
+class Recognition:
+    sightings: list[Sighting]
+    threshold: float  # the score from which the model's objects can be relied on
+    image_features: bool
+    elapsed_ms: float
+    limitation: str | None = None  # why it ran on less than it could have

@@ -1,0 +1,1 @@
+"""What to say, when to say it, and the voice that does."""

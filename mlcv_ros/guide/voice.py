@@ -1,0 +1,99 @@
+"""Keeps the speech process alive, and knows whether it is talking."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import asdict
+
+from mlcv_ros.guide.phrasing import duration
+from mlcv_ros.settings import Speech
+
+_START_S = 20.0
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.2, 5.0
+
+
+class Voice:
+    """No method blocks but `wait`. Call `poll` often."""
+
+    def __init__(self, speech: Speech) -> None:
+        self._speech = speech
+        self.fault: str | None = None
+        self.ready = False
+        self._process: subprocess.Popen | None = None
+        self._unfinished = 0
+        self._deadline, self._retry_s = 0.0, _FIRST_RETRY_S
+        self.poll()
+
+    @property
+    def sounding(self) -> bool:
+        return self._unfinished > 0
+
+    def say(self, text: str) -> None:
+        """Cuts off whatever is being said. Empty text only does that."""
+        if self._process and self._process.stdin:
+            with contextlib.suppress(BrokenPipeError):
+                self._process.stdin.write(f"{' '.join(text.split())}\n".encode())
+            self._unfinished += 1
+            if self.ready:
+                self._deadline = time.monotonic() + 3 + 2 * duration(text, self._speech)
+
+    def poll(self) -> None:
+        now = time.monotonic()
+        if self._process is None:
+            if now >= self._deadline:
+                self._start(now)
+            return
+        assert self._process.stdout
+        for line in (self._process.stdout.read() or b"").decode().splitlines():
+            event, _, cause = line.partition(" ")
+            if event == "fault":
+                return self._fail(cause, now)
+            if event == "ready":
+                self.ready, self.fault, self._retry_s = True, None, _FIRST_RETRY_S
+            self._unfinished -= event == "done"
+        if self._process.poll() is not None:
+            self._fail("the speech process ended", now)
+        elif (self.sounding or not self.ready) and now > self._deadline:
+            self._fail("the speech process hung", now)
+
+    def wait(self) -> None:
+        """Until it is ready and silent, or has failed."""
+        while (self.sounding or not self.ready) and not self.fault:
+            time.sleep(0.01)
+            self.poll()
+
+    def retune(self, speech: Speech) -> None:
+        old, self._speech = self._speech, speech
+        if (old.rate, old.volume, old.voice) != (speech.rate, speech.volume, speech.voice):
+            self.close()
+            self._start(time.monotonic())
+
+    def close(self) -> None:
+        if self._process:
+            with contextlib.suppress(ProcessLookupError), self._process:
+                os.killpg(self._process.pid, signal.SIGKILL)  # its player goes with it
+        self._process, self.ready, self._unfinished = None, False, 0
+
+    def _start(self, now: float) -> None:
+        command = [sys.executable, "-m", "mlcv_ros.guide.speaker", json.dumps(asdict(self._speech))]
+        self._process = subprocess.Popen(
+            command,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        os.set_blocking(self._process.stdout.fileno(), False)
+        self._deadline = now + _START_S
+
+    def _fail(self, cause: str, now: float) -> None:
+        self.close()
+        self.fault, self._deadline = cause, now + self._retry_s
+        self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)

@@ -1,0 +1,1 @@
+"""Multi-level context voting for 3D dense captioning."""

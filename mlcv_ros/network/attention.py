@@ -1,0 +1,37 @@
+"""Point Transformer self-attention (Zhao et al. 2021)."""
+
+from __future__ import annotations
+
+import torch
+from torch import nn
+
+from mlcv_ros.network.layers import Norm, shared_mlp
+from mlcv_ros.network.operators import gather
+
+_CHANNELS_PER_WEIGHT = 8
+
+
+class PointTransformerBlock(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        weights = width // _CHANNELS_PER_WEIGHT
+        self.enter = shared_mlp((width, width))
+        self.query, self.key, self.value = (nn.Linear(width, width) for _ in range(3))
+        self.position = nn.Sequential(*shared_mlp((3, 3)), nn.Linear(3, width))
+        self.weigh = nn.Sequential(
+            Norm(width), nn.ReLU(), *shared_mlp((width, weights)), nn.Linear(weights, weights)
+        )
+        self.leave = nn.Sequential(
+            Norm(width), nn.ReLU(), nn.Linear(width, width, bias=False), Norm(width)
+        )
+
+    def forward(
+        self, features: torch.Tensor, neighbours: torch.Tensor, offsets: torch.Tensor
+    ) -> torch.Tensor:
+        """(B, N, C) features attend to (B, N, K) neighbours that lie at (B, N, K, 3) offsets."""
+        inner, position = self.enter(features), self.position(offsets)
+        relation = gather(self.key(inner), neighbours) + position + -self.query(inner)[:, :, None]
+        weights = self.weigh(relation).softmax(2)
+        values = gather(self.value(inner), neighbours) + position
+        groups = values.unflatten(3, (_CHANNELS_PER_WEIGHT, -1)) * weights[:, :, :, None]
+        return (features + self.leave(groups.sum(2).flatten(2))).relu()

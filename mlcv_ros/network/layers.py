@@ -1,0 +1,68 @@
+"""PointNet++ layers. Channels come last throughout."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from mlcv_ros.network.config import Level
+from mlcv_ros.network.operators import ball_query, gather, nearest
+
+
+class Norm(nn.BatchNorm1d):
+    """Batch normalisation over every axis but the last."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return super().forward(input.flatten(0, -2)).view(input.shape)
+
+
+def shared_mlp(widths: Sequence[int]) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        layers += [nn.Linear(before, after, bias=False), Norm(after), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class SetAbstraction(nn.Module):
+    """Pools each ball of points into one feature."""
+
+    def __init__(self, width: int, level: Level) -> None:
+        super().__init__()
+        self.level = level
+        # The first layer is split in two, so that features pass it once and not once per ball.
+        self.from_offset = nn.Linear(3, level.widths[0], bias=False)
+        self.from_feature = nn.Linear(width, level.widths[0], bias=False)
+        self.norm = Norm(level.widths[0])
+        self.mlp = shared_mlp(level.widths)
+
+    def forward(
+        self, centres: torch.Tensor, points: torch.Tensor, features: torch.Tensor
+    ) -> torch.Tensor:
+        """(B, M, 3) centres over (B, N, 3) points with (B, N, C) features, to (B, M, C')."""
+        members = ball_query(centres, points, self.level.radius, self.level.neighbours)
+        offsets = (gather(points, members) - centres[:, :, None]) / self.level.radius
+        first = self.from_offset(offsets) + gather(self.from_feature(features), members)
+        grouped = self.mlp(self.norm(first).relu()).permute(0, 3, 1, 2)
+        # As a pooling layer, the maximum trains several times faster on a CPU than as `amax`.
+        pooled = functional.max_pool2d(grouped, (1, self.level.neighbours))
+        return pooled.permute(0, 2, 3, 1).flatten(2)
+
+
+class FeaturePropagation(nn.Module):
+    """Carries coarse features back to finer points."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.mlp = shared_mlp(widths)
+
+    def forward(
+        self, fine: torch.Tensor, skip: torch.Tensor, coarse: torch.Tensor, features: torch.Tensor
+    ) -> torch.Tensor:
+        three = nearest(fine, coarse, 3)
+        weights = 1 / ((gather(coarse, three) - fine[:, :, None]).norm(dim=3, keepdim=True) + 1e-8)
+        weights = (weights / weights.sum(2, keepdim=True)).to(features.dtype)
+        return self.mlp(torch.cat([(gather(features, three) * weights).sum(2), skip], 2))

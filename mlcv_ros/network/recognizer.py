@@ -1,0 +1,115 @@
+"""A levelled cloud in, captioned boxes out."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from mlcv_ros.cloud.axes import Axes
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
+from mlcv_ros.errors import InputError
+from mlcv_ros.network.backbone import ImageFeatures
+from mlcv_ros.network.encoder import ImageEncoder
+from mlcv_ros.network.facts import box_colours, object_facts
+from mlcv_ros.network.filter import Objects, filter_proposals
+from mlcv_ros.network.inputs import LIVE_INPUTS, point_channels, select_points
+from mlcv_ros.network.picture import take_picture
+from mlcv_ros.network.storage import load_model, shipped_model
+
+_ENCODER_RETRY_S = 60.0
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("device is cuda, but PyTorch finds no CUDA GPU")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class Recognizer:
+    def __init__(self, model: Path | None = None, device: str = "auto") -> None:
+        path = model or shipped_model()
+        self.device = choose_device(device)
+        self.network = load_model(path).to(self.device)
+        self.config = self.network.config
+        if missing := set(self.config.inputs) - LIVE_INPUTS:
+            needs = " and ".join(sorted(missing))
+            raise InputError(f"{path}: the model needs {needs} features, which a live cloud lacks")
+        self._encoder: ImageEncoder | None = None
+        self._encoder_fault, self._next_try = "", 0.0
+
+    def load_encoder(self) -> ImageEncoder | None:
+        """The image encoder, if the model uses one and it can be had."""
+        if self.config.image_features and not self._encoder and time.monotonic() >= self._next_try:
+            try:
+                self._encoder = ImageEncoder(self.device)
+            except InputError as error:
+                self._encoder_fault = str(error)
+                self._next_try = time.monotonic() + _ENCODER_RETRY_S
+        return self._encoder
+
+    @torch.inference_mode()
+    def __call__(self, cloud: Cloud, ground_from_cloud: Pose, axes: Axes | None) -> Recognition:
+        """Without `axes` the cloud is a map, which has no picture."""
+        rgb = cloud.colours(cloud.sample.index)
+        # Some drivers fill in one colour when they have none.
+        coloured = rgb is not None and bool((rgb != rgb[:1]).any())
+        encoder = self.load_encoder() if coloured and axes else None
+        started = time.perf_counter()
+        level = ground_from_cloud.apply(cloud.sample.xyz)
+        chosen = select_points(level, self.config, np.random.default_rng(0))
+        picture = take_picture(cloud, axes) if encoder and axes else None
+        sightings, image = [], None
+        if chosen and encoder and picture:
+            pixels = torch.from_numpy(picture.pixels[chosen.index]).to(self.device)
+            image = ImageFeatures(encoder(picture.image[None]), pixels[None])
+        if chosen:
+            colours = rgb[chosen.index] if coloured and rgb is not None else None
+            points = torch.from_numpy(point_channels(chosen.points, colours, self.config))
+            points, facing = points.to(self.device), chosen.walls_from_ground.yaw
+            sightings = self.describe(self.detect(points, image), points[:, :3], colours, facing)
+        limitation = None
+        if self.config.image_features and chosen and not image:
+            cause = (
+                "the cloud is not a camera's view" if encoder or not axes else self._encoder_fault
+            )
+            limitation = f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
+        elapsed_ms = 1000 * (time.perf_counter() - started)
+        threshold = self.config.report_threshold
+        return Recognition(sightings, threshold, image is not None, elapsed_ms, limitation)
+
+    def detect(self, points: torch.Tensor, image: ImageFeatures | None) -> Objects:
+        """`points` is the network's input for one cloud."""
+        proposals = self.network.detector(points[None], image).proposals
+        return filter_proposals(proposals, points[None, :, :3], self.config)[0]
+
+    def describe(
+        self, found: Objects, xyz: torch.Tensor, rgb: np.ndarray | None, facing: float
+    ) -> list[Sighting]:
+        """In the frame of a viewer who looks along the yaw `facing`."""
+        colours = box_colours(found.boxes, xyz, rgb)
+        captions: list[list[str]] = [[]] * len(colours)
+        if self.network.describer:
+            captions = self.network.describer.caption(found, object_facts(found, colours, facing))
+        ground_from_walls = Pose.from_yaw(-facing)
+        columns = (
+            found.boxes.tolist(),
+            found.objectness.tolist(),
+            found.class_probabilities.tolist(),
+        )
+        return [
+            Sighting(
+                Box(ground_from_walls @ Pose.from_yaw(0, box[:3]), np.array(box[3:])),
+                objectness,
+                dict(zip(self.config.classes, probabilities, strict=True)),
+                shares,
+                tuple(words),
+            )
+            for box, objectness, probabilities, shares, words in zip(
+                *columns, colours, captions, strict=True
+            )
+        ]

@@ -1,0 +1,79 @@
+"""Cloud in, Scene out. The node and the command line are both shells on this.
+
+The fast lane, `watch`, needs no weights and no torch. The slow lane is a Recognizer, which the
+caller runs whenever it can and whose results it hands to `absorb`.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from mlcv_ros.cloud.axes import Axes
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Recognition
+from mlcv_ros.cloud.transforms import TransformTree
+from mlcv_ros.guide.announcer import Announcer
+from mlcv_ros.guide.liveness import Liveness
+from mlcv_ros.scene.footing import Footing, place_map
+from mlcv_ros.scene.hazards import HazardWatch, named
+from mlcv_ros.scene.odometry import Odometry
+from mlcv_ros.scene.records import Glance, Scene
+from mlcv_ros.scene.tracking import Tracker
+from mlcv_ros.settings import Settings
+
+Recognise = Callable[[Cloud, Pose, Axes | None], Recognition]
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, tree: TransformTree | None = None) -> None:
+        self.settings, self.tree = settings, tree or TransformTree()
+        self.announcer = Announcer(settings.speech)
+        self.odometry, self.liveness = Odometry(), Liveness(self.announcer.faults)
+        self.recognition: Recognition | None = None
+        self._footing = Footing(settings, self.tree)
+        self._hazards, self._tracker = HazardWatch(settings.corridor), Tracker()
+        self._world_began = float("-inf")
+
+    def watch(
+        self, source: Cloud | Callable[[], Cloud], now: float, as_map: bool = False
+    ) -> Glance:
+        """Decode and level a cloud, and find its hazards. `now` is in seconds, and never runs backwards."""
+        started = time.perf_counter()
+        cloud = source if isinstance(source, Cloud) else source()
+        glance = place_map(cloud) if as_map else self._footing.place(cloud, now)
+        if self.odometry.jumped(glance):
+            self._hazards, self._world_began = HazardWatch(self.settings.corridor), now
+            self._tracker.forget()
+            self.announcer.forget()
+        self.liveness.notice(glance)
+        self.announcer.faults.set("position", self.odometry.lost, now)
+        hazards = [] if as_map else self._hazards.update(glance)
+        return replace(glance, hazards=hazards, elapsed_ms=1000 * (time.perf_counter() - started))
+
+    def absorb(self, glance: Glance, recognition: Recognition) -> None:
+        """Track what was recognised in a cloud that `watch` saw earlier."""
+        self.recognition = recognition
+        if glance.time >= self._world_began:
+            self._tracker.update(glance, recognition)
+
+    def scene(self, glance: Glance) -> Scene:
+        """Join the newest cloud's hazards with the tracked objects, and tell the announcer."""
+        objects = self._tracker.objects(glance)
+        scene = Scene(glance, [named(hazard, objects) for hazard in glance.hazards], objects)
+        if seen := self.recognition:
+            scene = replace(
+                scene, image_features=seen.image_features, recognition_ms=seen.elapsed_ms
+            )
+        self.announcer.observe(scene)
+        return scene
+
+    def process(
+        self, cloud: Cloud, recognise: Recognise, now: float = 0, as_map: bool = False
+    ) -> Scene:
+        """Both lanes, one after the other."""
+        glance = self.watch(cloud, now, as_map)
+        self.absorb(glance, recognise(cloud, glance.ground_from_cloud, glance.axes))
+        return self.scene(glance)

@@ -1,0 +1,1 @@
+"""What is around the user: hazards, tracked objects and checked captions."""

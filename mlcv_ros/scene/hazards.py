@@ -1,0 +1,150 @@
+"""Hazards from geometry alone, with a memory for those that the camera can no longer see."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.scene.falls import find_fall
+from mlcv_ros.scene.ground import trace_ground
+from mlcv_ros.scene.obstacles import find_obstacles, nearest_by_range
+from mlcv_ros.scene.records import FALLS, Glance, Hazard, SceneObject
+from mlcv_ros.settings import Corridor
+
+_ARMS_LENGTH_M = 1.0
+_REMEMBER_S = 60.0
+_MOST_REMEMBERED = 32
+_SAME_PLACE_M = 0.4
+_NAMING_GAP_M = 0.2
+
+
+def group_of(hazard: Hazard) -> str:
+    """Kinds in one group can be the same thing, seen better or worse."""
+    return "fall" if hazard.kind in FALLS else "overhead" if hazard.kind == "overhead" else "solid"
+
+
+def named(hazard: Hazard, objects: list[SceneObject]) -> Hazard:
+    """With the object whose box holds its leading edge, if recognition is sure of one."""
+    if hazard.kind not in ("obstacle", "overhead"):
+        return hazard
+    edge = _leading_edge(hazard)
+
+    def gap(thing: SceneObject) -> float:
+        if abs(thing.box.centre[2] - edge[0, 2]) > thing.box.size[2] / 2 + 0.2:
+            return np.inf
+        return float(np.median([thing.box.gap_to(point) for point in edge]))
+
+    thing = min(objects, key=gap, default=None)
+    if thing is None or thing.doubtful or thing.label == "other" or gap(thing) > _NAMING_GAP_M:
+        return hazard
+    return replace(hazard, thing=thing)
+
+
+@dataclass(frozen=True, eq=False)
+class _Memory:
+    hazard: Hazard
+    edge: np.ndarray  # (5, 3) points across its leading edge, in the fixed frame
+    time: float
+    sightings: int
+
+
+class HazardWatch:
+    def __init__(self, corridor: Corridor) -> None:
+        self._corridor = corridor
+        self._memories: list[_Memory] = []
+        self._close: Hazard | None = None
+        self._close_time = -np.inf
+
+    def update(self, glance: Glance) -> list[Hazard]:
+        """Nearest first."""
+        hazards = self._too_close(glance) + ([] if glance.blind else self._in_view(glance))
+        if glance.fixed_from_cloud:
+            fixed_from_user = glance.fixed_from_cloud @ glance.user_from_cloud.inverse()
+            hazards += self._remember(hazards, glance, fixed_from_user)
+        nearest: dict[str, Hazard] = {}
+        for hazard in sorted(hazards, key=lambda hazard: hazard.distance):
+            nearest.setdefault(group_of(hazard), hazard)
+        return list(nearest.values())
+
+    def _in_view(self, glance: Glance) -> list[Hazard]:
+        if glance.floor is None:
+            hazards = nearest_by_range(glance, self._corridor)
+        else:
+            ground = trace_ground(glance, self._corridor)
+            hazards = find_obstacles(ground, glance, self._corridor)
+            fall = find_fall(ground, glance, self._corridor)
+            if fall and not any(self._screens(hazard, fall) for hazard in hazards):
+                hazards.append(fall)
+        sensor_x = glance.user_from_cloud.translation[0]
+        for hazard in hazards:
+            if hazard.kind not in FALLS and hazard.distance - sensor_x < _ARMS_LENGTH_M:
+                self._close, self._close_time = hazard, glance.time
+                break
+        return hazards
+
+    def _screens(self, obstacle: Hazard, fall: Hazard) -> bool:
+        """Dark patches on a thing look like missing floor behind it, where nobody can walk."""
+        standing = obstacle.kind != "overhead" and obstacle.distance < fall.distance + 0.15
+        return standing and fall.kind == "floor_unseen"
+
+    def _too_close(self, glance: Glance) -> list[Hazard]:
+        """Depth that fades at the end of an approach: the thing is under the minimum range."""
+        assert glance.view is not None
+        if not self._close or glance.time - self._close_time > 1.5 or glance.view.coverage > 0.3:
+            return []
+        self._close_time = glance.time
+        touching = float(glance.user_from_cloud.translation[0]) + 0.3
+        distance = max(min(self._close.distance, touching), 0.0)
+        return [replace(self._close, kind="obstacle", distance=distance, cut_off=True)]
+
+    def _remember(self, seen: list[Hazard], glance: Glance, fixed_from_user: Pose) -> list[Hazard]:
+        """Notes what is seen, and returns what was seen before and is now out of view."""
+        assert glance.view is not None and glance.fixed_from_cloud is not None
+        user_from_fixed, cloud_from_fixed = (
+            fixed_from_user.inverse(),
+            glance.fixed_from_cloud.inverse(),
+        )
+        fresh = [
+            _Memory(hazard, fixed_from_user.apply(_leading_edge(hazard)), glance.time, 1)
+            for hazard in seen
+            if not hazard.cut_off
+        ]
+        kept, recalled = [], []
+        for memory in self._memories:
+            if (match := _same_place(memory, fresh)) is not None:
+                fresh[match] = replace(fresh[match], sightings=memory.sightings + 1)
+                continue
+            # Only what is well inside the view counts as looked at and gone.
+            margin = np.array([[0, 0, 0], [0, 0, 0.15], [0, 0, -0.15]])
+            probes = cloud_from_fixed.apply(memory.edge[2] + margin)
+            looked_at = not glance.blind and glance.view.sees(probes, 0.7).all()
+            glitch = memory.sightings < 2 and glance.time - memory.time < 0.15
+            if looked_at or glitch or glance.time - memory.time > _REMEMBER_S:
+                continue
+            kept.append(memory)
+            ahead, left, _ = user_from_fixed.apply(memory.edge).T
+            across = abs(left) < self._corridor.width / 2
+            if across.any() and -0.1 < (distance := ahead[across].min()) < self._corridor.length:
+                middle = float(left[across].mean())
+                recalled.append(
+                    replace(memory.hazard, distance=max(float(distance), 0), left=middle)
+                )
+        self._memories = (fresh + kept)[:_MOST_REMEMBERED]
+        return recalled
+
+
+def _leading_edge(hazard: Hazard) -> np.ndarray:
+    top = hazard.bottom if hazard.top is None else hazard.top
+    height = 0.0 if hazard.kind in FALLS else (hazard.bottom + top) / 2
+    across = hazard.left + hazard.half_width * np.linspace(-0.9, 0.9, 5)
+    return np.stack([np.full(5, hazard.distance), across, np.full(5, height)], 1)
+
+
+def _same_place(memory: _Memory, fresh: list[_Memory]) -> int | None:
+    for index, other in enumerate(fresh):
+        near = np.linalg.norm((other.edge - memory.edge)[2, :2]) < _SAME_PLACE_M
+        if near and group_of(other.hazard) == group_of(memory.hazard):
+            return index
+    return None

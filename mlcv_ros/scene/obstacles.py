@@ -1,0 +1,151 @@
+"""Whatever stands or hangs in the corridor."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numba
+import numpy as np
+
+from mlcv_ros.scene.ground import Ground, roughness
+from mlcv_ros.scene.records import Glance, Hazard
+from mlcv_ros.settings import Corridor
+
+CANE_REACH_M = 0.685  # a cane misses any edge higher than this
+_VOXEL_M = 0.06
+_LEAST_AREA_M2 = 0.0012
+_LEAST_POINTS = 5
+_FRONT_M = 0.25
+_HIGHEST_STEP_M = 0.25
+_STAIR_WIDTH_M = 0.45
+_CHEST_M = 1.0
+
+
+def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[Hazard]:
+    """The nearest thing in the way and, if a cane would find that, the nearest that it would not."""
+    solid = _solid_points(ground.points, ground.rise, glance, corridor)
+    hazards: list[Hazard] = []
+    start = 0
+    while start < len(solid) and len({hazard.kind == "overhead" for hazard in hazards}) < 2:
+        stop = int(np.searchsorted(solid[:, 0], solid[start, 0] + _FRONT_M))
+        if stop - start >= _LEAST_POINTS:
+            hazard = _measured(solid[start:stop])
+            # Behind something that a cane will find, only a danger to chest or head is news.
+            hanging = (not hazards or (hazard.top or 0) > _CHEST_M) and _hangs(hazard, ground)
+            if hanging and not any(known.kind == "overhead" for known in hazards):
+                hazards.append(replace(hazard, kind="overhead"))
+            elif not hanging and all(known.kind == "overhead" for known in hazards):
+                kind = _standing_kind(solid[start:])
+                hazards.append(replace(hazard, kind=kind))
+            start = stop
+        else:
+            start += 1
+    return hazards
+
+
+def nearest_by_range(glance: Glance, corridor: Corridor) -> list[Hazard]:
+    """With no floor known, only what is about level with the sensor is surely in the way."""
+    points = glance.user_from_cloud.apply(glance.cloud.sample.xyz)
+    above_sensor = points[:, 2] - glance.user_from_cloud.translation[2]
+    rise = np.where((above_sensor > -0.9) & (above_sensor < 0.5), points[:, 2], 0)
+    solid = _solid_points(points, rise, glance, corridor)
+    if len(solid) < _LEAST_POINTS:
+        return []
+    front = _measured(solid[solid[:, 0] < solid[_LEAST_POINTS - 1, 0] + _FRONT_M])
+    return [replace(front, top=None)]
+
+
+def _solid_points(
+    points: np.ndarray, rise: np.ndarray, glance: Glance, corridor: Corridor
+) -> np.ndarray:
+    """(M, 3) ahead, left and rise, nearest first."""
+    assert glance.view is not None
+    extent = np.array([corridor.length, corridor.width, corridor.height])
+    per_area = glance.view.density * _LEAST_AREA_M2
+    solid = _supported(points, rise, extent, glance.user_from_cloud.translation, per_area)
+    return solid[solid[:, 0].argsort()]
+
+
+@numba.njit(
+    "(float32[:, ::1], float32[::1], float64[::1], float64[:], float64)", cache=True, nogil=True
+)
+def _supported(
+    points: np.ndarray, rise: np.ndarray, extent: np.ndarray, sensor: np.ndarray, per_area: float
+) -> np.ndarray:
+    """Points in the corridor with enough others around them; flying pixels have too few."""
+    shape = (extent / _VOXEL_M).astype(np.int64) + 3
+    counts = np.zeros((shape[0], shape[1], shape[2]), np.int32)
+    inside, voxels, total = np.empty((len(points), 3)), np.empty((len(points), 3), np.int32), 0
+    for index in range(len(points)):
+        x, y, z = points[index, 0], points[index, 1], rise[index]
+        lowest = roughness(abs(x - sensor[0])) + 0.01
+        if 0 < x < extent[0] and abs(y) < extent[1] / 2 and lowest < z < extent[2]:
+            i, j, k = int(x / _VOXEL_M), int((y + extent[1] / 2) / _VOXEL_M), int(z / _VOXEL_M)
+            counts[i + 1, j + 1, k + 1] += 1
+            inside[total, 0], inside[total, 1], inside[total, 2] = x, y, z
+            voxels[total, 0], voxels[total, 1], voxels[total, 2] = i, j, k
+            total += 1
+    around, kept = np.zeros_like(counts), 0
+    for index in range(total):
+        i, j, k = voxels[index, 0], voxels[index, 1], voxels[index, 2]
+        if not around[i, j, k]:
+            around[i, j, k] = counts[i : i + 3, j : j + 3, k : k + 3].sum()
+        squared_range = 0.25
+        for axis in range(3):
+            squared_range += (inside[index, axis] - sensor[axis]) ** 2
+        if around[i, j, k] >= max(_LEAST_POINTS, per_area / squared_range):
+            for axis in range(3):
+                inside[kept, axis] = inside[index, axis]
+            kept += 1
+    return inside[:kept]
+
+
+def _measured(front: np.ndarray) -> Hazard:
+    (right, bottom), (left, top) = np.sort(front[:, 1:], 0)[[1, -2]].tolist()
+    return Hazard(
+        "obstacle", float(front[2, 0]), (left + right) / 2, top, bottom, (left - right) / 2
+    )
+
+
+def _hangs(front: Hazard, ground: Ground) -> bool:
+    """Only if the camera saw past it underneath: a wall behind a sofa also starts high."""
+    if front.bottom < CANE_REACH_M:
+        return False
+    sensor, behind = ground.sensor, ground.points[ground.points[:, 0] > front.distance + _FRONT_M]
+    share = (front.distance - sensor[0]) / np.maximum(behind[:, :1] - sensor[0], 1e-3)
+    _, left, height = (sensor + share * (behind - sensor)).T
+    under = (abs(left - front.left) < front.half_width + 0.05) & (height < front.bottom - 0.08)
+    return bool((under & (height > 0.1)).sum() > 20)
+
+
+def _standing_kind(onward: np.ndarray) -> str:
+    """By the shape of the next metre or so."""
+    onward = onward[onward[:, 0] < onward[0, 0] + 1.3]
+    onward = onward[:: len(onward) // 1500 + 1]
+    if _are_stairs(onward):
+        return "stairs_up"
+    front = onward[onward[:, 0] < onward[0, 0] + 0.7]
+    depth, width, _ = np.ptp(front, axis=0)
+    level = np.median(front[:, 2])
+    flat = level < _HIGHEST_STEP_M and np.percentile(front[:, 2], 95) < min(level + 0.12, 0.3)
+    return "step_up" if flat and depth > 0.5 and width > _STAIR_WIDTH_M else "obstacle"
+
+
+def _are_stairs(points: np.ndarray) -> bool:
+    """A wide, even climb with no tall face. Sofas and crowds climb too, but not like that."""
+    design, heights = np.c_[points[:, :2], np.ones(len(points))], points[:, 2]
+    on_flight = np.ones(len(points), bool)
+    for band in (0.2, 0.15, 0.14):
+        plane = np.linalg.lstsq(design[on_flight], heights[on_flight], rcond=None)[0]
+        on_flight = abs(design @ plane - heights) < band
+        if on_flight.mean() < 0.7:
+            return False
+    slope, flight = np.hypot(*plane[:2]), points[on_flight]
+    if on_flight.mean() < 0.85 or not 0.2 < slope < 1.1 or plane[0] < 0.7 * slope:
+        return False
+    along = flight[:, :2] @ plane[:2] / slope
+    if np.ptp(along) < 0.6 or np.ptp(flight[:, 2]) < 0.2 or np.diff(np.sort(along)).max() > 0.36:
+        return False
+    treads = ((along - along.min()) / 0.35).astype(int)
+    widths = [np.ptp(flight[treads == tread, 1]) for tread in np.unique(treads)]
+    return bool(np.median(widths) > _STAIR_WIDTH_M)

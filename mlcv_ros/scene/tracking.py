@@ -1,0 +1,175 @@
+"""Gives objects steady ids and labels across clouds, and forgets those that have gone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from mlcv_ros.cloud.colours import COLOURS
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
+from mlcv_ros.scene.captions import Subject, checked_relation, introduction
+from mlcv_ros.scene.records import Glance, SceneObject
+
+MOST_TRACKS = 200
+_CURRENT_S = 2.0  # without poses, or for a person, an older place means nothing
+_REMEMBER_S = 120.0
+_MISSES_TO_FORGET = 3
+_WALKING_M_PER_S = 1.5
+_DOUBT_MARGIN = 0.1
+_NO_MATCH = 1e3
+
+
+@dataclass(eq=False)
+class _Track:
+    id: int
+    box: Box  # in the fixed frame, or in the user's without one
+    time: float
+    votes: Counter[str] = field(default_factory=Counter)
+    colours: np.ndarray = field(default_factory=lambda: np.zeros(len(COLOURS)))
+    weight: float = 0.0
+    objectness: float = 0.0
+    label: str = "other"
+    trusted: bool = False
+    misses: int = 0
+    in_view: bool = True
+    words: tuple[str, ...] = ()
+    relation: str = ""
+
+    def absorb(self, sighting: Sighting, box: Box, time: float, threshold: float) -> None:
+        """Running means, in which confident sightings count most."""
+        self.weight = 0.8 * self.weight + sighting.objectness
+        share = sighting.objectness / self.weight
+        for label, probability in sighting.classes.items():
+            self.votes[label] += share * (probability - self.votes[label])  # type: ignore[assignment]
+        self.colours += share * (sighting.colours - self.colours)
+        self.objectness += max(share, 0.5) * (sighting.objectness - self.objectness)
+        [(likeliest, belief)] = self.votes.most_common(1)
+        if belief > self.votes[self.label] + (0.15 if self.trusted else 0):
+            self.label = likeliest
+        # Once trusted, an object stays through weaker sightings, so that it does not flicker.
+        self.trusted = self.score >= threshold * (0.5 if self.trusted else 1)
+        self.box, self.time, self.words = box, time, sighting.words
+        self.misses, self.in_view = 0, True
+
+    @property
+    def score(self) -> float:
+        return self.objectness * self.votes[self.label]
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[_Track] = []
+        self._ids = count(1)
+        self._anchored = False
+        self._threshold = 1.0
+
+    def forget(self) -> None:
+        self._tracks = []
+
+    def update(self, glance: Glance, recognition: Recognition) -> None:
+        anchored = glance.fixed_from_cloud is not None
+        if anchored != self._anchored:
+            self.forget()
+        self._anchored, self._threshold = anchored, recognition.threshold
+        anchor_from_cloud = glance.fixed_from_cloud or glance.user_from_cloud
+        anchor_from_ground = anchor_from_cloud @ glance.ground_from_cloud.inverse()
+        sightings = recognition.sightings
+        boxes = [sighting.box.moved(anchor_from_ground) for sighting in sightings]
+        tracks = [track for track in self._tracks if self._is_current(track, glance.time)]
+        matches = self._match(tracks, sightings, boxes, glance.time)
+        for track in tracks:
+            track.in_view = False
+        for index, (sighting, box) in enumerate(zip(sightings, boxes, strict=True)):
+            if index not in matches:
+                tracks.append(_Track(0, box, glance.time))
+            track = tracks[matches.get(index, -1)]
+            track.absorb(sighting, box, glance.time, recognition.threshold)
+            if track.trusted and not track.id:
+                track.id = next(self._ids)
+        for track in tracks:
+            track.misses += not track.in_view and self._looked_at(track, glance, anchor_from_cloud)
+        tracks = [track for track in tracks if track.misses < _MISSES_TO_FORGET]
+        self._tracks = sorted(tracks, key=lambda track: -track.time)[:MOST_TRACKS]
+        self._check_captions(glance.user_from_cloud @ anchor_from_cloud.inverse())
+
+    def objects(self, glance: Glance) -> list[SceneObject]:
+        """Where they are now, nearest first."""
+        if self._anchored != (glance.fixed_from_cloud is not None):
+            return []
+        user_from_anchor = (
+            glance.user_from_cloud @ (glance.fixed_from_cloud or glance.user_from_cloud).inverse()
+        )
+        objects = []
+        for track in self._tracks:
+            if track.trusted and self._is_current(track, glance.time):
+                subject = _subject(track, user_from_anchor)
+                doubtful = track.label != "other" and track.score < self._threshold + _DOUBT_MARGIN
+                in_view = track.in_view and glance.time - track.time < _CURRENT_S
+                caption = introduction(track.label, subject.colour, doubtful)
+                # Left and right change as the user moves on.
+                caption = f"{caption} {track.relation if in_view else ''}".strip()
+                objects.append(
+                    SceneObject(
+                        track.id, track.label, track.score, subject.box, caption, subject.colour,
+                        doubtful, in_view,
+                    )
+                )  # fmt: skip
+        return sorted(objects, key=lambda thing: thing.distance)
+
+    def _is_current(self, track: _Track, now: float) -> bool:
+        stays = self._anchored and track.label != "person"
+        return now - track.time < (_REMEMBER_S if stays else _CURRENT_S)
+
+    def _match(
+        self, tracks: list[_Track], sightings: list[Sighting], boxes: list[Box], now: float
+    ) -> dict[int, int]:
+        """Sighting index to track index."""
+        if not tracks or not boxes:
+            return {}
+        centres = np.array([box.centre for box in boxes])
+        reaches = np.array([box.size[:2].max() for box in boxes])
+        costs = np.empty((len(boxes), len(tracks)))
+        for column, track in enumerate(tracks):
+            alike = np.array([sighting.classes[track.label] for sighting in sightings])
+            # A box holds only the visible part, so its centre shifts as the view does.
+            gate = 0.25 + 0.4 * np.maximum(reaches, track.box.size[:2].max())
+            if track.label == "person" or not self._anchored:
+                gate += (alike > 0.2) * _WALKING_M_PER_S * min(now - track.time, 1.0)
+            gap = np.linalg.norm((centres - track.box.centre) * (1, 1, 0.7), axis=1) / gate
+            sizes = abs(
+                np.log(
+                    np.linalg.norm([box.size for box in boxes], axis=1)
+                    / np.linalg.norm(track.box.size)
+                )
+            )
+            cost = gap + (1 - alike) * (0.3 + sizes) - 0.3 * bool(track.id)
+            costs[:, column] = np.where((gap < 1) & (cost < 1.1), cost, _NO_MATCH)
+        pairs = zip(*linear_sum_assignment(costs), strict=True)
+        return {int(row): int(column) for row, column in pairs if costs[row, column] < _NO_MATCH}
+
+    def _looked_at(self, track: _Track, glance: Glance, anchor_from_cloud: Pose) -> bool:
+        if not self._anchored or glance.view is None:
+            return True
+        place = anchor_from_cloud.inverse().apply(track.box.centre)
+        in_range = np.linalg.norm(place) < 5 and not glance.blind
+        depth = float(track.box.size[:2].max())
+        return bool(
+            in_range and glance.view.sees(place[None])[0] and not glance.view.hides(place, depth)
+        )
+
+    def _check_captions(self, user_from_anchor: Pose) -> None:
+        current = [track for track in self._tracks if track.trusted and track.in_view]
+        subjects = {track: _subject(track, user_from_anchor) for track in current}
+        sure = [track for track in current if track.score >= self._threshold + _DOUBT_MARGIN]
+        for track in current:
+            others = [subjects[other] for other in sure if other is not track]
+            track.relation = checked_relation(track.words, subjects[track], others)
+
+
+def _subject(track: _Track, user_from_anchor: Pose) -> Subject:
+    return Subject(track.label, track.box.moved(user_from_anchor), track.colours)

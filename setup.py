@@ -1,0 +1,52 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "mlcv_ros"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Finds, captions and speaks objects and hazards in a depth camera's point cloud.",
+    license="Apache-2.0",
+    maintainer="The mlcv_ros maintainers",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=["mlcv_ros*", "training*"]), "mlcv_ros.models"],
+    package_dir={"mlcv_ros.models": "models"},
+    package_data={
+        "mlcv_ros": ["demo_walk/*.*", "demo_walk/*/*"],
+        "mlcv_ros.models": ["*.safetensors", "*.md"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "huggingface_hub>=0.23",
+        "numba>=0.59",
+        "numpy>=1.23",
+        "pillow>=9.1",
+        "plyfile>=1.0",
+        "pypcd4>=1.1",
+        "pyttsx3>=2.98",
+        "rosbags>=0.10",
+        "safetensors>=0.5",
+        "scipy>=1.10",
+        "threadpoolctl>=3",
+        "torch>=2.6",
+        "transformers>=4.45",
+    ],
+    extras_require={
+        "train": ["embreex>=2.17", "lightning>=2.6", "tensorboard", "tqdm", "trimesh>=4.6"],
+        "piper": ["piper-tts>=1.3"],
+    },
+    entry_points={
+        "console_scripts": [
+            "captioner_node = mlcv_ros.ros.node:main",
+            "mlcv = mlcv_ros.cli.main:main",
+        ]
+    },
+    zip_safe=False,
+)

@@ -1,0 +1,1 @@
+"""Simulated rooms, losses, training stages and metrics."""

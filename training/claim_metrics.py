@@ -1,0 +1,76 @@
+"""How much of what captions claim is true, before and after the product checks them."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+import torch
+
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.colours import COLOURS
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
+from mlcv_ros.network.boxes import iou, thickened
+from mlcv_ros.network.config import Config
+from mlcv_ros.network.filter import THIN_M
+from mlcv_ros.scene.captions import claimed_relations
+from mlcv_ros.scene.records import Glance
+from mlcv_ros.scene.relations import relations
+from mlcv_ros.scene.tracking import Tracker
+from training.frames import Frame
+from training.simulator.descriptions import true_boxes
+
+_LEAST_IOU = 0.25
+
+
+class ClaimScore:
+    """Colours and relations are judged on the objects that were rightly found."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._made: Counter[str] = Counter()
+        self._true: Counter[str] = Counter()
+
+    def add(self, sightings: list[Sighting], frame: Frame) -> None:
+        glance = Glance(Cloud(np.empty((1, 0, 3), np.float32)), 0, None, None, Pose(), Pose(), None)
+        tracker, boxes = Tracker(), true_boxes(frame, required_only=False)
+        labels = {row: self._config.classes[frame.label[row]] for row in boxes}
+        tracker.update(glance, Recognition(sightings, self._config.report_threshold, True, 0))
+        for thing in tracker.objects(glance):
+            alike = [row for row in boxes if labels[row] == thing.label]
+            row = max(alike, key=lambda row: _overlap(boxes[row], thing.box), default=None)
+            right = row is not None and _overlap(boxes[row], thing.box) > _LEAST_IOU
+            self._count("doubtful_noun" if thing.doubtful else "plain_noun", right)
+            if row is None or not right:
+                continue
+            facts = {
+                (relation, labels[other])
+                for other in boxes.keys() - {row}
+                for relation in relations(boxes[row], boxes[other], labels[other])
+            }
+            raw = min(
+                sightings, key=lambda s: np.linalg.norm(s.box.centre - thing.box.centre)
+            ).words
+            published = thing.caption.lower().replace(".", " .").split()
+            for source, words in (("raw", raw), ("published", published)):
+                colours, claims = set(words) & set(COLOURS), list(claimed_relations(words))
+                for colour in colours:
+                    self._count(f"{source}_colour", COLOURS.index(colour) == frame.colour[row])
+                for claim in claims:
+                    self._count(f"{source}_relation", claim in facts)
+                self._count(f"{source}_has_detail", bool(colours or claims))
+
+    def shares(self) -> dict[str, float]:
+        return {name: self._true[name] / made for name, made in sorted(self._made.items())}
+
+    def _count(self, name: str, true: bool) -> None:
+        self._made[name] += 1
+        self._true[name] += bool(true)
+
+
+def _overlap(first: Box, second: Box) -> float:
+    """Both are aligned with the same walls."""
+    turn = first.pose.rotation
+    rows = torch.tensor(np.array([[*box.centre @ turn, *box.size] for box in (first, second)]))
+    return float(iou(*thickened(rows, THIN_M)))

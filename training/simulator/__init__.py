@@ -1,0 +1,1 @@
+"""Furnished rooms, seen through an imperfect depth camera."""

@@ -1,0 +1,99 @@
+"""ScanRefer-style descriptions, worded at random from a frame's true colours and relations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mlcv_ros.cloud.colours import COLOURS
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box
+from mlcv_ros.scene.captions import noun, with_article
+from mlcv_ros.scene.relations import PHRASES, relations
+from training.frames import Frame, required_objects, visible_boxes
+
+_PER_OBJECT = 3
+_OTHER_NAMES = {
+    "sofa": "couch", "refrigerator": "fridge", "tv": "television", "bin": "trash can",
+    "bookshelf": "bookcase", "bathtub": "tub",
+}  # fmt: skip
+# {a} is "a brown chair", {the} is "the brown chair", and {where} is "next to the table".
+_PLACED = {
+    "this is {a} . it is {where} .": 6,
+    "there is {a} . it is {where} .": 2,
+    "{the} is {where} .": 2,
+    "there is {a} {where} .": 1,
+    "it is {a} , and it is {where} .": 1,
+    "this is {a} . it is {where} and {also} .": 1,
+    "{a} is {where} . it is {also} .": 1,
+}
+_ALONE = {"this is {a} .": 3, "there is {a} .": 1, "it is {a} .": 1}
+
+
+def true_boxes(frame: Frame, required_only: bool = True) -> dict[int, Box]:
+    """The objects by row, as the camera faces them."""
+    boxes = visible_boxes(frame.points.astype(np.float32), frame.instance)
+    viewer_from_walls = Pose.from_yaw(-float(frame.facing[0]))
+    return {
+        int(row): Box(viewer_from_walls @ Pose.from_yaw(0, boxes[row, :3]), boxes[row, 3:])
+        for row in np.flatnonzero(
+            required_objects(frame, boxes) if required_only else frame.label >= 0
+        )
+    }
+
+
+def describe_frame(
+    frame: Frame, scene_id: str, classes: tuple[str, ...], rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    boxes = true_boxes(frame)
+    labels = {row: classes[frame.label[row]] for row in boxes}
+    for row, box in boxes.items():
+        others = [other for other in boxes if other != row and labels[other] != "other"]
+        others.sort(key=lambda other: boxes[other].gap_to(box.centre))
+        facts = [
+            (relation, labels[other])
+            for other in others
+            for relation in relations(box, boxes[other], labels[other])
+        ]
+        has_colour = frame.colour[row] >= 0 and labels[row] != "person"
+        colour = COLOURS[frame.colour[row]] if has_colour else None
+        for number in range(_PER_OBJECT):
+            text = _sentence(labels[row], colour, list(dict.fromkeys(facts)), rng)
+            yield {
+                "scene_id": scene_id,
+                "object_id": str(row),
+                "object_name": labels[row],
+                "ann_id": str(number),
+                "description": text,
+                "token": text.split(),
+            }
+
+
+def _sentence(
+    label: str, colour: str | None, facts: list[tuple[str, str]], rng: np.random.Generator
+) -> str:
+    def favouring_first(count: int, size: int) -> np.ndarray:
+        weights = 0.45 ** np.arange(count)
+        return rng.choice(count, min(size, count), replace=False, p=weights / weights.sum())
+
+    def name(thing: str) -> str:
+        return (
+            _OTHER_NAMES.get(thing, thing)
+            if rng.random() < 0.25 and thing != "other"
+            else noun(thing)
+        ).lower()
+
+    places = []
+    for index in favouring_first(len(facts), 2) if facts else ():
+        relation, other = facts[index]
+        phrase = PHRASES[relation][favouring_first(len(PHRASES[relation]), 1)[0]]
+        places.append(f"{phrase} {'another' if other == label else 'the'} {name(other)}")
+    thing = f"{colour} {name(label)}" if colour and rng.random() < 0.9 else name(label)
+    forms = {
+        f: w for f, w in (_PLACED if places else _ALONE).items() if places[1:] or "{also}" not in f
+    }
+    form = rng.choice(list(forms), p=np.array(list(forms.values())) / sum(forms.values()))
+    where, also = [*places, "", ""][:2]
+    return str(form).format(a=with_article(thing), the=f"the {thing}", where=where, also=also)
