@@ -39,7 +39,14 @@ setup(
         "transformers>=4.45",
     ],
     extras_require={
-        "train": ["embreex>=2.17", "lightning>=2.6", "tensorboard", "tqdm", "trimesh>=4.6"],
+        "train": [
+            "embreex>=2.17",
+            "lightning>=2.6",
+            "tensorboard",
+            "torch>=2.9",
+            "tqdm",
+            "trimesh>=4.6",
+        ],
         "piper": ["piper-tts>=1.3"],
     },
     entry_points={

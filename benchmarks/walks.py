@@ -79,9 +79,10 @@ def main() -> None:
         for name, worn in mounts.items():
             outcomes = [approach(kind, worn, options.seed + n) for n in range(options.walks)]
             shown = [outcome for outcome in outcomes if outcome.shown_at is not None]
+            median = np.median([outcome.warned_at or 0 for outcome in shown])
             print(
                 f"| {kind} | {name} | {sum(o.in_time for o in shown)} of {len(shown)} "
-                f"| {len(outcomes) - len(shown)} | {np.median([o.warned_at or 0 for o in shown]):.1f} m "
+                f"| {len(outcomes) - len(shown)} | {median:.1f} m "
                 f"| {sum(o.false_alerts for o in outcomes)} |",
                 flush=True,
             )

@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
-
-from launch import LaunchContext, LaunchDescription
 
 CONFIG = Path(get_package_share_directory("mlcv_ros")) / "config"
 CAMERAS = yaml.safe_load((CONFIG / "cameras.yaml").read_text())
@@ -26,7 +26,7 @@ ARGUMENTS = {
     "params_file": "A YAML file of parameters",
     "use_sim_time": "true under a simulator or a bag's clock",
 }
-# Without these, glibc maps and clears fresh memory for every cloud, which triples its delivery time.
+# Without these, glibc maps fresh memory for every cloud, which triples its delivery time.
 KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "268435456"}
 
 
@@ -50,7 +50,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             raise ValueError(f"params_file: no such file, {path}")
         parameters.append(path)
     clock = {"use_sim_time": is_true("use_sim_time", given)} if "use_sim_time" in given else {}
-    chosen = {
+    chosen: dict[str, Any] = {
         n: ParameterValue(given[n], value_type=str) for n in ("model", "device") if n in given
     }
     if "speak" in given:

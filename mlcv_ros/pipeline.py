@@ -40,7 +40,7 @@ class Pipeline:
     def watch(
         self, source: Cloud | Callable[[], Cloud], now: float, as_map: bool = False
     ) -> Glance:
-        """Decode and level a cloud, and find its hazards. `now` is in seconds, and never runs backwards."""
+        """Decode and level a cloud, and find its hazards. `now`, in seconds, must not run back."""
         started = time.perf_counter()
         cloud = source if isinstance(source, Cloud) else source()
         glance = place_map(cloud) if as_map else self._footing.place(cloud, now)

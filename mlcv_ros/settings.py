@@ -1,4 +1,4 @@
-"""Every setting, with its default and its valid range. The node declares its parameters from these."""
+"""Every setting, with its default and its range. The node declares its parameters from these."""
 
 from __future__ import annotations
 

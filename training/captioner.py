@@ -44,10 +44,11 @@ class Example:
 
 
 class CaptionerStage(Stage):
-    def training_step(self, batch: list[Example]) -> torch.Tensor:
+    def training_step(self, batch: list[Example]) -> None:
         caption, orientation = self._losses(batch)
-        self.log_dict({"caption": caption, "orientation": orientation}, batch_size=len(batch))
-        return caption + _ORIENTATION_WEIGHT * orientation
+        self.learn(
+            {"caption": caption, "orientation": _ORIENTATION_WEIGHT * orientation}, len(batch)
+        )
 
     def on_validation_epoch_start(self) -> None:
         self.losses: list[torch.Tensor] = []

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 import lightning
-import torch
 from torch.utils.data import DataLoader
 
 from mlcv_ros.network.backbone import ImageFeatures
@@ -23,10 +22,9 @@ class DetectorStage(Stage):
     def forward(self, batch: Sample) -> Detection:
         return self.network.detector(batch.points, ImageFeatures(batch.tokens, batch.pixels))
 
-    def training_step(self, batch: Sample) -> torch.Tensor:
+    def training_step(self, batch: Sample) -> None:
         terms = detection_losses(self(batch), batch, self.network.detector.head.templates)
-        self.log_dict(terms, batch_size=len(batch.points))
-        return torch.stack(list(terms.values())).sum()
+        self.learn(terms, len(batch.points))
 
     def on_validation_epoch_start(self) -> None:
         self.score = DetectionScore(0.5, THIN_M)

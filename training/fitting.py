@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import lightning
 import torch
@@ -16,6 +17,9 @@ from torch.utils.data import DataLoader
 from mlcv_ros.network.encoder import fastest_precision
 from mlcv_ros.network.model import Network
 from mlcv_ros.network.storage import save_model
+
+_OUTER_LAYERS = {"predict", "classify", "embed", "choose"}
+_LARGEST_GRADIENT = 5.0
 
 
 @dataclass(frozen=True)
@@ -35,20 +39,39 @@ class Stage(lightning.LightningModule):
     def __init__(self, network: Network, schedule: Schedule, out: Path) -> None:
         super().__init__()
         self.network, self.schedule, self.out = network.train(), schedule, out
+        self.automatic_optimization = False
         self.register_buffer("best", torch.tensor(-torch.inf))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        trained = [weight for weight in self.parameters() if weight.requires_grad]
-        groups = [
-            {"params": [weight for weight in trained if weight.ndim > 1]},
-            {"params": [weight for weight in trained if weight.ndim <= 1], "weight_decay": 0},
+        """Muon for the hidden layers, which it trains in fewer steps; AdamW for the rest."""
+        hidden: list[torch.Tensor] = []
+        rest: list[torch.Tensor] = []
+        for name, weight in self.named_parameters():
+            if weight.requires_grad:
+                wide = weight.ndim == 2 and min(weight.shape) >= 16
+                (hidden if wide and name.split(".")[-2] not in _OUTER_LAYERS else rest).append(
+                    weight
+                )
+        rate, decay = self.schedule.rate, self.schedule.weight_decay
+        optimizers = [
+            torch.optim.Muon(hidden, rate, decay, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, rate, weight_decay=0, foreach=True),
         ]
-        optimizer = torch.optim.AdamW(groups, weight_decay=self.schedule.weight_decay, foreach=True)
-        steps = max(int(self.trainer.estimated_stepping_batches), 50)
-        cycle = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, self.schedule.rate, steps, pct_start=0.05, cycle_momentum=False
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+        steps = self.trainer.estimated_stepping_batches
+
+        def share(step: int) -> float:
+            return min((step + 1) / (0.02 * steps), 1 - step / steps)
+
+        return optimizers, [torch.optim.lr_scheduler.LambdaLR(one, share) for one in optimizers]
+
+    def learn(self, terms: dict[str, torch.Tensor], batch_size: int) -> None:
+        """One step on the sum of the terms."""
+        self.log_dict(terms, batch_size=batch_size)
+        self.zero_grad()
+        self.manual_backward(torch.stack(list(terms.values())).sum())
+        torch.nn.utils.clip_grad_norm_(self.parameters(), _LARGEST_GRADIENT, foreach=True)
+        for stepper in (*cast(list, self.optimizers()), *cast(list, self.lr_schedulers())):
+            stepper.step()
 
     def keep_if_best(self, name: str, figure: float) -> None:
         self.log(name, figure, prog_bar=True)
@@ -65,7 +88,6 @@ class Stage(lightning.LightningModule):
             max_epochs=self.schedule.epochs,
             devices=1,
             precision="bf16-mixed" if mixed and fast else "32-true",
-            gradient_clip_val=5.0,
             logger=TensorBoardLogger(self.out, name="", version="log"),
             callbacks=[ModelCheckpoint(self.out, checkpoint.stem, enable_version_counter=False)],
             enable_progress_bar=sys.stdout.isatty(),

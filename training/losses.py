@@ -36,7 +36,7 @@ def orientation_loss(relations: Relations, yaws: torch.Tensor) -> torch.Tensor:
 
 def detection_losses(found: Detection, truth: Sample, templates: torch.Tensor) -> Terms:
     """Weighted terms, whose sum is the loss."""
-    owner = truth.instance.gather(1, found.seeds.index)
+    owner = truth.instance.gather(1, found.seeds.source)
     on_object = (owner >= 0) & truth.required.gather(1, owner.clamp(min=0))
     vote_error = (found.votes.xyz - gather(truth.boxes, owner.clamp(min=0))[..., :3]).abs().sum(2)
     if found.votes.class_logits is None:

@@ -43,7 +43,8 @@ def _scenes(shell: Shell, problems: list[str]) -> Iterator[tuple[Scene, list[str
     try:
         for number, decode in enumerate(shell.frames(path, pipeline), start=1):
             try:
-                cloud, said = shell.scaled(decode()), []
+                cloud = shell.scaled(decode())
+                said: list[str | None] = []
                 if stamp is not None:
                     gap = cloud.stamp - stamp if cloud.stamp > stamp else _NOMINAL_PERIOD_S
                     if gap > (silence := LOST_S + 0.1):

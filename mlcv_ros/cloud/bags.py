@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +90,8 @@ class _DepthSource:
         infos, images = _first_messages(bag, _INFO), _first_messages(bag, _IMAGE)
 
         def calibration(image_topic: str) -> Intrinsics | None:
-            name = max(infos, key=lambda info: len(commonprefix([info, image_topic])), default=None)
+            parts = set(enumerate(image_topic.split("/")))
+            name = max(infos, key=lambda n: len(parts & set(enumerate(n.split("/")))), default=None)
             return messages.decode_intrinsics(infos[name]) if name else None
 
         own = calibration(topic)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from mlcv_ros.errors import InputError
 
 MAX_POINTS = 20_000_000
 SAMPLE_POINTS = 40_000
+_ABSURD_M = 1e9  # some drivers mark a missing point with the largest float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def check_point_count(count: int) -> None:
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def has_depth(x: float, y: float, z: float) -> bool:
-    return 0.0 < abs(x) + abs(y) + abs(z) < math.inf
+    return 0.0 < abs(x) + abs(y) + abs(z) < _ABSURD_M
 
 
 # One signature takes every layout, so that a new driver never waits for the compiler.

@@ -15,6 +15,7 @@ _STEEPEST_LOOK = np.cos(np.radians(68))
 _SWAY = np.cos(np.radians(15))
 _SAME_LEVEL_M = 0.1
 _FURNITURE_M = 0.3, 1.2
+_LARGEST_FURNITURE_M = 3.2
 _LONGEST_TRUST_S = 30.0
 
 
@@ -44,6 +45,7 @@ class _Level:
     patches: int
     nearest: float  # horizontal distances
     farthest: float
+    span: float  # corner to corner
 
 
 class FloorTracker:
@@ -141,8 +143,10 @@ def _levels(patches: Patches, up: np.ndarray) -> list[_Level]:
             break
         near = members & (reach < reach[members].min() + 1.0)
         height = float(np.median(heights[near]))
-        levels.append(_Level(height, members.sum(), reach[members].min(), reach[members].max()))
-        heights, reach = heights[~members], reach[~members]
+        span = float(np.linalg.norm(np.ptp(centres[members], axis=0)))
+        own = reach[members]
+        levels.append(_Level(height, members.sum(), own.min(), own.max(), span))
+        centres, heights, reach = centres[~members], heights[~members], reach[~members]
     return levels
 
 
@@ -179,7 +183,7 @@ def _looks_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> b
         for other in levels
     )
     plausible = _FURNITURE_M[0] < fall < _FURNITURE_M[1] and level.height + fall < 1.95
-    return plausible and level.height < 1.15 and not treads
+    return plausible and level.height < 1.15 and level.span < _LARGEST_FURNITURE_M and not treads
 
 
 def _fit(points: np.ndarray, up: np.ndarray, level: _Level) -> Floor:

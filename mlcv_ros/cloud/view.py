@@ -113,7 +113,7 @@ def _patches(sums: np.ndarray) -> Patches:
 
 @numba.njit("(float32[:, ::1], float64[:, ::1])", cache=True, nogil=True)
 def _moments(points: np.ndarray, to_local: np.ndarray) -> np.ndarray:
-    """For each cell of directions: the count, the sum and the summed outer product of its points."""
+    """For each cell of directions: its points' count, sum and summed outer product."""
     sums = np.zeros((_CELLS, _CELLS, 13))
     for index in range(len(points)):
         point = (

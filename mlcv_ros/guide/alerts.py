@@ -53,8 +53,9 @@ class Alerts:
         self._known = [alert for alert in self._known if now - alert.seen < _FORGET_S]
         self.current, self._time = [], now
         for hazard in hazards:
-            if not (alert := self._same_as(hazard, now)):
-                self._known.append(alert := Alert(hazard, now, now))
+            alert = self._same_as(hazard, now) or Alert(hazard, now, now)
+            if alert not in self._known:
+                self._known.append(alert)
             if alert not in previous:
                 alert.since = now
             alert.hazard, alert.seen = hazard, now

@@ -208,10 +208,10 @@ class Announcer:
     def _of_search(self, search: Search, scene: Scene) -> Iterator[Sentence]:
         def finish() -> None:
             self._search = None
+            self._landmarks.mark_said([thing] if thing else [], self._now)
 
         if thing := search.object_in(scene):
-            found = self._of_objects([thing])
-            yield Sentence(Rank.REQUEST, found.words, lambda: (finish(), found.on_start()))
+            yield Sentence(Rank.REQUEST, self._of_objects([thing]).words, finish)
         elif alert := next(
             (a for a in self._alerts.current if a.hazard.kind in search.labels), None
         ):

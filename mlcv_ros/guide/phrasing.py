@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +13,11 @@ MOST_WORDS = 8
 NOTHING = "Nothing detected ahead."
 NO_DEPTH = "Camera covered, or nothing in range."
 NO_FLOOR = "Cannot find the floor."
-_NUMBERS = dict(
-    enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 1)
-)
-_NUMBERS |= {15: "fifteen", 20: "twenty", 30: "thirty", 40: "forty", 50: "fifty"}
+_NUMBERS = {
+    1: "one", 2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight",
+    9: "nine", 10: "ten", 11: "eleven", 12: "twelve", 15: "fifteen", 20: "twenty", 30: "thirty",
+    40: "forty", 50: "fifty",
+}  # fmt: skip
 _HAZARDS = {
     "obstacle": "obstacle",
     "step_up": "step up",
@@ -27,6 +27,8 @@ _HAZARDS = {
     "floor_unseen": "cannot see the floor",
 }
 _SECTORS = ((15, "ahead"), (60, "ahead {}"), (120, "{}"), (160, "behind {}"), (181, "behind"))
+_VERY_CLOSE_M = 0.5
+_SINGULARS = {"metres": "metre", "feet": "foot", "steps": "step"}
 _PLURALS = {"person": "people", "bookshelf": "bookshelves"}
 _GROUPS_BY_DETAIL = {"brief": 2, "normal": 4, "full": 8}
 
@@ -40,28 +42,41 @@ def direction(bearing_deg: float, speech: Speech) -> str:
 
 def distance(metres: float, speech: Speech, halves: bool = True) -> str:
     """Rounded down: a thing that is nearer than was said is the worse surprise."""
-    one, many, length = {
-        "metres": ("metre", "metres", 1.0),
-        "feet": ("foot", "feet", 0.3048),
-        "steps": ("step", "steps", speech.step_length),
-    }[speech.units]
-    amount = metres / length + 1e-6
-    if metres < 0.5 or (amount < 1 and (speech.units != "metres" or not halves)):
+    amount, halves = _in_units(metres, speech) + 1e-6, halves and speech.units == "metres"
+    if metres < _VERY_CLOSE_M or (amount < 1 and speech.units != "metres"):
         return "very close"
     if amount < 1:
-        return "half a metre"
+        return "half a metre" if halves else "close"
     whole = max(number for number in _NUMBERS if number <= amount)
-    if halves and speech.units == "metres" and amount < 3 and amount - math.floor(amount) >= 0.5:
+    if halves and amount < 3 and amount - whole >= 0.5:
         return f"{_NUMBERS[whole]} and a half metres"
-    return f"{_NUMBERS[whole]} {one if whole == 1 else many}"
+    return _counted(whole, speech)
+
+
+def upper_bound(metres: float, speech: Speech) -> str:
+    amount = _in_units(metres, speech)
+    return _counted(min((n for n in _NUMBERS if n >= amount), default=max(_NUMBERS)), speech)
+
+
+def _in_units(metres: float, speech: Speech) -> float:
+    return metres / {"metres": 1.0, "feet": 0.3048, "steps": speech.step_length}[speech.units]
+
+
+def _counted(number: int, speech: Speech) -> str:
+    return f"{_NUMBERS[number]} {_SINGULARS[speech.units] if number == 1 else speech.units}"
 
 
 def placed(what: str, bearing_deg: float, metres: float, speech: Speech) -> str:
-    opening = f"{what[0].upper()}{what[1:]}, {direction(bearing_deg, speech)}"
-    sentence = f"{opening}, {distance(metres, speech)}."
-    if len(sentence.split()) > MOST_WORDS or speech.detail == "brief":
-        return f"{opening}, {distance(metres, speech, halves=False)}."
-    return sentence
+    fine, coarse = (
+        distance(metres, speech, speech.detail != "brief"),
+        distance(metres, speech, False),
+    )
+    return _fitted(what, direction(bearing_deg, speech), fine, coarse)
+
+
+def _fitted(what: str, where: str, how_far: str, shorter: str) -> str:
+    opening = f"{what[0].upper()}{what[1:]}, {where},"
+    return f"{opening} {how_far if len(f'{opening} {how_far}'.split()) <= MOST_WORDS else shorter}."
 
 
 def duration(sentence: str, speech: Speech) -> float:
@@ -80,7 +95,10 @@ def hazard_sentence(hazard: Hazard, speech: Speech) -> str:
         what = "low obstacle"
     else:
         what = _HAZARDS[hazard.kind]
-    return placed(what, hazard.bearing_deg, 0.0 if hazard.cut_off else hazard.distance, speech)
+    if hazard.cut_off and hazard.distance >= _VERY_CLOSE_M:
+        bound = upper_bound(hazard.distance, speech)
+        return _fitted(what, direction(hazard.bearing_deg, speech), f"within {bound}", "close")
+    return placed(what, hazard.bearing_deg, hazard.distance, speech)
 
 
 def object_sentence(group: Sequence[SceneObject], speech: Speech) -> str:

@@ -22,7 +22,7 @@ class ImageFeatures(NamedTuple):
 class Seeds(NamedTuple):
     xyz: torch.Tensor  # (B, S, 3)
     features: torch.Tensor  # (B, S, C)
-    index: torch.Tensor  # (B, S) into the input points
+    source: torch.Tensor  # (B, S) indices into the input points
 
 
 class Backbone(nn.Module):

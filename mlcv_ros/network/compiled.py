@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numba
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -14,7 +16,7 @@ _INDEX_MASK = 0xFFFFFFFF
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
-def _square(x: float, y: float, z: float) -> float:
+def _square(x: Any, y: Any, z: Any) -> Any:
     return x * x + y * y + z * z
 
 
@@ -99,14 +101,14 @@ def ball_query(centres: np.ndarray, points: np.ndarray, radius: float, count: in
         x, y, z = centres[centre, 0], centres[centre, 1], centres[centre, 2]
         found = 0
         for block in range(xyz.shape[1]):
-            hits = 0
+            hits = np.int64(0)
             for lane in range(width):
                 gap = _square(
                     x - xyz[0, block, lane], y - xyz[1, block, lane], z - xyz[2, block, lane]
                 )
                 hits |= np.int64(gap < limit) << lane
             while hits and found < count:
-                groups[centre, found] = block * width + trailing_zeros(hits)
+                groups[centre, found] = block * width + trailing_zeros(hits)  # type: ignore[call-arg]
                 hits &= hits - 1
                 found += 1
             if found == count:

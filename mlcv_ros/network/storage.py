@@ -56,9 +56,7 @@ def _check_version(path: Path, version: str | None) -> None:
     if version is None:
         raise InputError(f"{path}: not an mlcv_ros model")
     if version != str(FORMAT_VERSION):
-        raise InputError(
-            f"{path}: model format {version} needs a newer mlcv_ros; this one reads {FORMAT_VERSION}"
-        )
+        raise InputError(f"{path}: model format {version} needs a newer mlcv_ros")
 
 
 def _config(stored: dict[str, Any]) -> Config:

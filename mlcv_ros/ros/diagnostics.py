@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -28,7 +30,7 @@ _FLOOR_SOURCES = {
 class Health(NamedTuple):
     level: bytes
     message: str
-    values: dict[str, object] = {}
+    values: Mapping[str, object] = MappingProxyType({})
 
 
 class Diagnostics:

@@ -1,4 +1,4 @@
-"""No caption is published as the network wrote it. Its claims are checked, and the true ones kept."""
+"""No caption is published as the network wrote it: only claims that pass a check are kept."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from mlcv_ros.scene.relations import PHRASES, relations
 
 _MARGIN_M = 0.08
 SYNONYMS = {
-    "couch": "sofa", "armchair": "chair", "stool": "chair", "seat": "chair", "fridge": "refrigerator",
+    "couch": "sofa", "armchair": "chair", "stool": "chair", "seat": "chair",
     "television": "tv", "monitor": "tv", "screen": "tv", "trash can": "bin", "cupboard": "cabinet",
     "wardrobe": "cabinet", "shelf": "bookshelf", "bookcase": "bookshelf", "tub": "bathtub",
-    "people": "person", "object": "other",
+    "people": "person", "object": "other", "fridge": "refrigerator",
 }  # fmt: skip
 _RELATION_OF = {phrase: name for name, phrases in PHRASES.items() for phrase in phrases}
 _PHRASE = "|".join(sorted(_RELATION_OF, key=len, reverse=True))

@@ -36,8 +36,8 @@ class Footing:
         base = self._tree.lookup(self._settings.floor_frame, cloud.frame, cloud.stamp)
         if base and base.translation[2] < _LOWEST_MOUNT_M:
             raise InputError(
-                f"TF puts the cloud's frame {cloud.frame} at or under {self._settings.floor_frame}; "
-                "send the cloud in the sensor's own frame"
+                f"TF puts the cloud's frame {cloud.frame} at or under "
+                f"{self._settings.floor_frame}; send the cloud in the sensor's own frame"
             )
         gravity_up = levelled.rotation[2] if (levelled := base or fixed) else None
         axes = self._axes or self._guess_axes(points)

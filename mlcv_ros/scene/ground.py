@@ -59,7 +59,7 @@ def _first_height(levels: np.ndarray) -> float:
     smooth = abs(levels[seen] - at_feet - slope * distances).max() < 0.02
     if not smooth or abs(slope) > 1.2 * RAMP_SLOPE:
         return 0.0
-    reachable = float(np.clip(first, *sorted((0.0, slope * distances[0]))))
+    reachable = np.median([0.0, first, slope * distances[0]])
     return first if abs(first - reachable) < 0.04 else 0.0
 
 

@@ -16,13 +16,14 @@ _VOXEL_M = 0.06
 _LEAST_AREA_M2 = 0.0012
 _LEAST_POINTS = 5
 _FRONT_M = 0.25
+_SHAPE_M = 1.3  # how much of a thing is needed to tell stairs from a box
 _HIGHEST_STEP_M = 0.25
 _STAIR_WIDTH_M = 0.45
 _CHEST_M = 1.0
 
 
 def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[Hazard]:
-    """The nearest thing in the way and, if a cane would find that, the nearest that it would not."""
+    """The nearest thing that a cane would find, and the nearest that it would miss."""
     solid = _solid_points(ground.points, ground.rise, glance, corridor)
     hazards: list[Hazard] = []
     start = 0
@@ -30,13 +31,15 @@ def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[H
         stop = int(np.searchsorted(solid[:, 0], solid[start, 0] + _FRONT_M))
         if stop - start >= _LEAST_POINTS:
             hazard = _measured(solid[start:stop])
+            if hazard.distance >= corridor.length:
+                break
             # Behind something that a cane will find, only a danger to chest or head is news.
             hanging = (not hazards or (hazard.top or 0) > _CHEST_M) and _hangs(hazard, ground)
             if hanging and not any(known.kind == "overhead" for known in hazards):
                 hazards.append(replace(hazard, kind="overhead"))
             elif not hanging and all(known.kind == "overhead" for known in hazards):
                 kind = _standing_kind(solid[start:])
-                hazards.append(replace(hazard, kind=kind))
+                hazards.append(replace(hazard, kind=kind, cut_off=_begins_unseen(hazard, glance)))
             start = stop
         else:
             start += 1
@@ -52,7 +55,7 @@ def nearest_by_range(glance: Glance, corridor: Corridor) -> list[Hazard]:
     if len(solid) < _LEAST_POINTS:
         return []
     front = _measured(solid[solid[:, 0] < solid[_LEAST_POINTS - 1, 0] + _FRONT_M])
-    return [replace(front, top=None)]
+    return [replace(front, top=None)] if front.distance < corridor.length else []
 
 
 def _solid_points(
@@ -60,7 +63,7 @@ def _solid_points(
 ) -> np.ndarray:
     """(M, 3) ahead, left and rise, nearest first."""
     assert glance.view is not None
-    extent = np.array([corridor.length, corridor.width, corridor.height])
+    extent = np.array([corridor.length + _SHAPE_M, corridor.width, corridor.height])
     per_area = glance.view.density * _LEAST_AREA_M2
     solid = _supported(points, rise, extent, glance.user_from_cloud.translation, per_area)
     return solid[solid[:, 0].argsort()]
@@ -107,6 +110,17 @@ def _measured(front: np.ndarray) -> Hazard:
     )
 
 
+def _begins_unseen(front: Hazard, glance: Glance) -> bool:
+    """Only its top shows, at the very bottom of the picture."""
+    assert glance.view is not None
+    before = np.array([[front.distance - 0.05, front.left, front.top or 0]])
+    place = glance.user_from_cloud.inverse().apply(before)
+    below = (front.top or 0) < glance.user_from_cloud.translation[2]
+    return bool(
+        below and (front.top or 0) - front.bottom < 0.25 and not glance.view.sees(place, 0)[0]
+    )
+
+
 def _hangs(front: Hazard, ground: Ground) -> bool:
     """Only if the camera saw past it underneath: a wall behind a sofa also starts high."""
     if front.bottom < CANE_REACH_M:
@@ -120,7 +134,7 @@ def _hangs(front: Hazard, ground: Ground) -> bool:
 
 def _standing_kind(onward: np.ndarray) -> str:
     """By the shape of the next metre or so."""
-    onward = onward[onward[:, 0] < onward[0, 0] + 1.3]
+    onward = onward[onward[:, 0] < onward[0, 0] + _SHAPE_M]
     onward = onward[:: len(onward) // 1500 + 1]
     if _are_stairs(onward):
         return "stairs_up"

@@ -89,11 +89,12 @@ class Tracker:
                 tracks.append(_Track(0, box, glance.time))
             track = tracks[matches.get(index, -1)]
             track.absorb(sighting, box, glance.time, recognition.threshold)
-            if track.trusted and not track.id:
-                track.id = next(self._ids)
         for track in tracks:
             track.misses += not track.in_view and self._looked_at(track, glance, anchor_from_cloud)
-        tracks = [track for track in tracks if track.misses < _MISSES_TO_FORGET]
+        tracks = [track for track in _merged(tracks) if track.misses < _MISSES_TO_FORGET]
+        for track in tracks:
+            if track.trusted and not track.id:
+                track.id = next(self._ids)
         self._tracks = sorted(tracks, key=lambda track: -track.time)[:MOST_TRACKS]
         self._check_captions(glance.user_from_cloud @ anchor_from_cloud.inverse())
 
@@ -169,6 +170,34 @@ class Tracker:
         for track in current:
             others = [subjects[other] for other in sure if other is not track]
             track.relation = checked_relation(track.words, subjects[track], others)
+
+
+def _merged(tracks: list[_Track]) -> list[_Track]:
+    """Another side of an object can start a second track. The first one's id goes on."""
+    kept = [track for track in tracks if track.in_view]
+    seen = list(kept)
+    for old in (track for track in tracks if not track.in_view):
+        twin = next((new for new in seen if _coincide(old, new)), None)
+        if twin is None:
+            kept.append(old)
+        elif old.id and not 0 < twin.id < old.id:
+            twin.id, twin.trusted = (
+                old.id,
+                twin.trusted or (old.trusted and twin.label == old.label),
+            )
+    return kept
+
+
+def _coincide(first: _Track, second: _Track) -> bool:
+    offset = first.box.centre - second.box.centre
+    if abs(offset).max() > max(*first.box.size, *second.box.size) / 2:
+        return False
+    level = abs(offset[2]) < max(first.box.size[2], second.box.size[2]) / 2
+    gaps = first.box.gap_to(second.box.centre), second.box.gap_to(first.box.centre)
+    alike = np.linalg.norm(first.box.size - second.box.size) < 0.4 * np.linalg.norm(first.box.size)
+    return bool(
+        level and (min(gaps) == 0 if first.label == second.label else max(gaps) == 0 and alike)
+    )
 
 
 def _subject(track: _Track, user_from_anchor: Pose) -> Subject:

@@ -47,7 +47,7 @@ class Stylist:
         return int(self.rng.integers(least, most + 1))
 
     def pick(self, choices: Sequence[_Choice]) -> _Choice:
-        return choices[self.rng.integers(len(choices))]
+        return choices[int(self.rng.integers(len(choices)))]
 
     def colour(self) -> np.ndarray:
         hue, saturation, value = self.pick(

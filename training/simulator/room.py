@@ -98,7 +98,7 @@ class Room:
             box((-x, -y, self.height), (x, y, self.height + 0.1), ceiling),
             box((-x, -y, -0.2), (x, y, self.height + 0.2), style.wall()),
         ]
-        bands = [(0, style.between(0.05, 0.15), trim if style.chance(0.7) else style.paint())]
+        bands = [(0.0, style.between(0.05, 0.15), trim if style.chance(0.7) else style.paint())]
         if style.chance(0.2):
             rail = style.between(0.8, 1.3)
             bands += [(bands[0][1], rail, style.wall()), (rail, rail + 0.05, trim)]

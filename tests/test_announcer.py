@@ -1,0 +1,170 @@
+import pytest
+
+from mlcv_ros.guide.announcer import Announcer
+from mlcv_ros.network.config import PRESETS
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.records import Hazard
+from mlcv_ros.settings import Settings, Speech
+from tests.worlds import FLOOR, camera_at, look, scene_of, thing
+
+ROOM = [thing(1, "table", 2.3, 1.5), thing(2, "bed", 3, -2), thing(3, "cabinet", 4.3, 0.9)]
+DROP = Hazard("drop", 3.2, 0, -1)
+BOX = Hazard("obstacle", 2.2, 0, 0.8)
+
+
+class Listener:
+    def __init__(self, **speech):
+        self.announcer, self.now, self.times = Announcer(Speech(**speech)), 0.0, []
+
+    def hear(self, seconds, hazards=(), objects=(), **glance):
+        """What is said over some seconds of clouds at 20 Hz."""
+        said = []
+        for _ in range(round(seconds * 20)):
+            self.now += 0.05
+            self.announcer.observe(scene_of(self.now, hazards, objects, **glance))
+            said.append(self.announcer.poll(self.now))
+        return list(filter(None, said))
+
+
+@pytest.fixture
+def listener():
+    ready = Listener()
+    ready.hear(0.5, objects=ROOM)
+    return ready
+
+
+def test_furniture_is_passed_in_silence_and_a_landmark_is_said_once(listener):
+    assert listener.hear(10, objects=ROOM) == []
+    assert listener.hear(90, objects=[thing(9, "door", 3.3, 0)]) == ["Door, ahead, three metres."]
+
+
+def test_a_hazard_repeats_only_when_much_closer_or_after_a_long_time(listener):
+    assert listener.hear(40, [DROP]) == ["Drop, ahead, three metres."]
+    assert listener.hear(6, [DROP]) == ["Drop, ahead, three metres."]
+    closing = [
+        text
+        for step in range(20)
+        for text in listener.hear(0.2, [Hazard("drop", 3.2 - step / 10, 0, -1)])
+    ]
+    assert closing == ["Drop, ahead, one and a half metres."]
+
+
+def test_a_hazard_in_one_cloud_is_noise_and_a_flickering_one_is_said_once(listener):
+    assert listener.hear(0.05, [BOX]) + listener.hear(5) == []
+    assert (
+        len([text for _ in range(20) for text in listener.hear(0.2, [BOX]) + listener.hear(0.4)])
+        == 1
+    )
+
+
+def test_a_hazard_cuts_off_a_description_which_then_goes_on(listener):
+    text = listener.announcer.describe(listener.now)
+    assert text.startswith("Table, ahead left, two metres. Bed,")
+    assert listener.hear(0.2, objects=ROOM) == ["Table, ahead left, two metres."]
+    assert listener.hear(0.1, [DROP], ROOM) == ["Drop, ahead, three metres."]
+    assert [text.split(",")[0] for text in listener.hear(8, [DROP], ROOM)] == ["Bed", "Cabinet"]
+
+
+def test_a_fall_cuts_off_an_obstacle_which_is_said_again(listener):
+    said = listener.hear(0.2, [BOX]) + listener.hear(6, [BOX, DROP])
+    assert [text.split(",")[0] for text in said] == ["Obstacle", "Drop", "Obstacle"]
+
+
+def test_a_waiting_sentence_is_worded_as_it_starts_or_dropped(listener):
+    listener.announcer.describe(listener.now)
+    listener.hear(0.1, objects=ROOM)
+    assert listener.hear(8, objects=[thing(3, "cabinet", 1.3, 0)]) == ["Cabinet, ahead, one metre."]
+
+
+@pytest.mark.parametrize("silence", [lambda a, now: a.stop(now), lambda a, now: a.mute(True, now)])
+def test_neither_stop_nor_mute_suppresses_a_hazard_or_fault(listener, silence):
+    listener.announcer.describe(listener.now)
+    silence(listener.announcer, listener.now)
+    assert set(listener.hear(3, objects=[*ROOM, thing(9, "door", 3, 0)])) <= {"Descriptions off."}
+    assert listener.hear(0.1, [DROP]) == ["Drop, ahead, three metres."]
+    assert not listener.announcer.stop(listener.now)
+    assert "Camera" in listener.hear(1, blind=True)[0]
+
+
+def test_repeat_brings_the_place_up_to_date(listener):
+    listener.hear(3, objects=[thing(9, "door", 3.3, 0)])
+    listener.hear(0.1, objects=[thing(9, "door", 2.3, 0)])
+    assert listener.announcer.repeat(listener.now) == "Door, ahead, two metres."
+
+
+@pytest.mark.parametrize(
+    ("request_", "heard"),
+    [
+        ("Find a TABLE, please", ["Looking for a table.", "Table, ahead left, two metres."]),
+        ("couch", ["Looking for a sofa.", "Did not find a sofa."]),
+        ("stairs", ["Looking for stairs.", "Did not find stairs."]),
+        ("<speak>$(reboot)</speak>", ["Cannot look for that."]),
+    ],
+)
+def test_find(listener, request_, heard):
+    listener.announcer.find(request_, PRESETS["guide"].classes, listener.now)
+    assert listener.hear(35, objects=ROOM) == heard
+
+
+def test_a_fault_is_said_reminded_and_mended(listener):
+    assert len(listener.hear(40, blind=True)) == 2
+    assert "Nothing detected" not in listener.announcer.describe(listener.now)
+    listener.hear(3, blind=True)
+    assert listener.hear(3) == ["Camera working."]
+
+
+def said_by(pipeline, times, cloud_at=lambda now: None):
+    said = {}
+    for now in times:
+        if cloud := cloud_at(now):
+            pipeline.scene(pipeline.watch(cloud, now))
+        pipeline.liveness.check(now)
+        if text := pipeline.announcer.poll(now):
+            said[text] = now
+    return said
+
+
+TIMES = [tick / 10 for tick in range(1, 100)]
+
+
+def test_a_lost_camera_is_said_within_two_seconds_and_so_is_its_return():
+    pipeline = Pipeline(Settings())
+    said = said_by(pipeline, TIMES, lambda now: None if 2 < now < 7 else look([FLOOR], stamp=now))
+    assert list(said) == ["Camera lost.", "Camera working."]
+    assert said["Camera lost."] < 4
+
+
+def test_a_camera_that_never_starts_is_said():
+    pipeline = Pipeline(Settings())
+    assert list(said_by(pipeline, TIMES)) == ["No camera."]
+    assert pipeline.announcer.describe(TIMES[-1]) == "No camera."
+
+
+@pytest.mark.parametrize(
+    ("stamps", "speed", "frozen"),
+    [
+        (lambda t: t, 0, False),
+        (lambda t: 0, 0, False),
+        (lambda t: 5, 0, True),
+        (lambda t: t, 1, True),
+    ],
+)
+def test_only_stuck_stamps_or_stuck_data_in_motion_are_frozen(stamps, speed, frozen):
+    pipeline = Pipeline(Settings())
+
+    def cloud_at(now):
+        pipeline.tree.add("odom", "camera", camera_at(x=speed * now).pose, stamps(now))
+        return look([FLOOR], stamp=stamps(now))
+
+    assert list(said_by(pipeline, TIMES[:30], cloud_at)) == ["Camera frozen."] * frozen
+
+
+def test_lost_and_found_position():
+    pipeline = Pipeline(Settings())
+
+    def cloud_at(now):
+        if not 2 < now < 6:
+            pipeline.tree.add("odom", "camera", camera_at().pose, now)
+        return look([FLOOR], stamp=now)
+
+    assert list(said_by(pipeline, TIMES, cloud_at)) == ["Position lost.", "Position found."]

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlcv_ros.cloud.axes import OPTICAL
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.errors import InputError
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.settings import Settings
+from tests.worlds import FLOOR, camera_at, flattened, look
+
+WALL = (5, -20, 0), (5.2, 20, 3)
+
+
+def watch(cloud, **settings):
+    return Pipeline(Settings(**settings)).watch(cloud, 0)
+
+
+@given(st.floats(0.3, 1.9), st.floats(0, 50), st.floats(-15, 15), st.booleans(), st.booleans())
+def test_the_floor_is_found_from_any_mount_and_layout(height, pitch, roll, flat, body):
+    camera = camera_at(height=height, pitch=pitch, roll=roll)
+    cloud, up = look([FLOOR, WALL], camera), camera.pose.rotation[2]
+    cloud = flattened(cloud) if flat else cloud
+    if body:
+        cloud, up = Cloud(Pose(OPTICAL.matrix).apply(cloud.xyz)), OPTICAL.matrix @ up
+    floor = watch(cloud).floor
+    assert floor.height == pytest.approx(height, abs=0.02)
+    assert floor.up @ up > np.cos(np.radians(1))
+
+
+@pytest.mark.parametrize("top", [0.45, 0.75])
+def test_a_bed_or_table_that_fills_the_foreground_is_not_the_floor(top):
+    glance = watch(
+        look(
+            [FLOOR, WALL, ((0.3, -1.0, top - 0.05), (2.0, 1.0, top))],
+            camera_at(height=1.4, pitch=25),
+        )
+    )
+    assert glance.floor.height == pytest.approx(1.4, abs=0.03)
+
+
+def test_the_landing_is_the_floor_at_the_top_of_stairs():
+    treads = [((1.5 + 0.3 * n, -2, -5), (1.8 + 0.3 * n, 2, -0.17 * (n + 1))) for n in range(12)]
+    glance = watch(look([((-5, -2, -5), (1.5, 2, 0)), *treads], camera_at(height=1.4, pitch=35)))
+    assert glance.floor.height == pytest.approx(1.4, abs=0.03)
+    assert [hazard.kind for hazard in glance.hazards] == ["stairs_down"]
+
+
+def test_with_only_a_wall_in_view_the_floor_is_unknown_but_the_wall_is_not():
+    cloud = look([FLOOR, WALL], camera_at(x=3.8, pitch=0))
+    glance = watch(cloud)
+    assert glance.floor is None
+    assert [(h.kind, round(h.distance, 1), h.top) for h in glance.hazards] == [
+        ("obstacle", 1.2, None)
+    ]
+    assert watch(cloud, sensor_height=1.3).floor.height == 1.3
+
+
+def test_a_known_floor_outlasts_a_view_of_nothing_but_a_lower_one():
+    pipeline, world = (
+        Pipeline(Settings()),
+        [((-9, -9, -5), (0, 9, 0)), ((0, -9, -5), (20, 9, -0.4))],
+    )
+    for number, x in enumerate([*np.linspace(-5, -0.5, 45), *[-0.5] * 40]):
+        glance = pipeline.watch(look(world, camera_at(x=x)), number / 10)
+    assert glance.floor.height == pytest.approx(1.3, abs=0.03)
+    assert [(hazard.kind, hazard.cut_off) for hazard in glance.hazards] == [("drop", True)]
+
+
+def test_a_camera_that_is_lifted_onto_its_mount_finds_the_floor_again():
+    pipeline = Pipeline(Settings())
+    for number, height in enumerate([0.6] * 5 + [1.4] * 40):
+        glance = pipeline.watch(look([FLOOR], camera_at(height=height)), number / 10)
+    assert (round(glance.floor.height, 1), glance.hazards) == (1.4, [])
+
+
+def test_a_fixed_frame_gives_gravity_but_never_the_floors_height():
+    pipeline, camera = Pipeline(Settings()), camera_at(roll=90)
+    pipeline.tree.add("odom", "camera", Pose.from_yaw(0, (0, 0, 7)) @ camera.pose, None)
+    assert pipeline.watch(look([FLOOR, WALL], camera), 0).floor.height == pytest.approx(
+        1.3, abs=0.02
+    )
+
+
+def test_millimetres_and_unclear_axes_are_named():
+    with pytest.raises(InputError, match="--scale"):
+        watch(Cloud(look([FLOOR]).xyz * 1000))
+    with pytest.raises(InputError, match="axes"):
+        watch(
+            Cloud(
+                np.random.default_rng(0).uniform((1, 0, 1), (2, 0.5, 2), (1, 500, 3)).astype("f4")
+            )
+        )

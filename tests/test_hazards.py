@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.walks import approach, needless_sentences
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.files import read_cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.settings import Settings
+from tests.worlds import FLOOR, camera_at, flattened, look
+from training.simulator.courses import HARMLESS, HAZARDS
+
+LANDING = (-20, -20, -9), (2.5, 20, 0)
+WORLDS = {
+    "obstacle": [FLOOR, ((2.5, -0.1, 0), (2.9, 0.3, 0.6))],
+    "overhead": [FLOOR, ((2.5, -1, 1.6), (2.6, 1, 1.7))],
+    "step_up": [FLOOR, ((2.5, -9, 0), (20, 9, 0.15))],
+    "stairs_up": [FLOOR, *(((2.5 + 0.28 * n, -1, 0), (9, 1, 0.17 * (n + 1))) for n in range(12))],
+    "drop": [LANDING, ((2.5, -20, -9), (20, 20, -1))],
+    "floor_unseen": [LANDING, ((9, -20, 0.5), (9.1, 20, 9))],
+}
+
+
+def hazards(cloud, **settings):
+    return Pipeline(Settings(**settings)).watch(cloud, 0).hazards
+
+
+@pytest.mark.parametrize("form", [lambda cloud: cloud, flattened])
+@pytest.mark.parametrize("mount", [camera_at(), camera_at(height=0.6, pitch=3)])
+@pytest.mark.parametrize("kind", WORLDS)
+def test_each_kind_is_found_at_its_distance(kind, mount, form):
+    [hazard] = hazards(form(look(WORLDS[kind], mount)))
+    assert (hazard.kind, hazard.distance) == (kind, pytest.approx(2.5, abs=0.16))
+
+
+@given(st.floats(1.4, 3.8), st.floats(-1.2, 1.2))
+def test_a_pole_counts_only_inside_the_users_corridor(x, y):
+    cloud = look([FLOOR, ((x, y - 0.02, 0), (x + 0.04, y + 0.02, 2))])
+    for offset in (0.0, -0.6):
+        found = hazards(cloud, user_offset=(-0.1, offset))
+        if abs(y - offset) < 0.36:
+            assert [(found[0].distance, found[0].left)] == [
+                pytest.approx((x + 0.1, y - offset), abs=0.05)
+            ]
+        elif abs(y - offset) > 0.44:
+            assert found == []
+
+
+def test_a_beam_is_reported_behind_a_box_but_a_wall_behind_a_sofa_is_not():
+    low = (1.5, -1, 0), (2.0, 1, 0.85)
+    beam, wall = ((3, -1, 1.6), (3.1, 1, 1.8)), ((3, -5, 0), (3.1, 5, 3))
+    far = (8, -9, 0), (9, 9, 3)
+    assert [h.kind for h in hazards(look([FLOOR, low, beam, far]))] == ["obstacle", "overhead"]
+    assert [h.kind for h in hazards(look([FLOOR, low, wall]))] == ["obstacle"]
+
+
+def test_a_sofa_is_not_stairs():
+    sofa = ((2, -1, 0), (2.9, 1, 0.42)), ((2.6, -1, 0), (2.9, 1, 0.85))
+    assert [hazard.kind for hazard in hazards(look([FLOOR, *sofa]))] == ["obstacle"]
+
+
+def test_a_stairwell_with_a_far_wall_is_not_taken_for_a_reflection():
+    [fall, *_] = hazards(look([LANDING, ((3.8, -20, -9), (4, 20, 3))]))
+    assert fall.kind in ("drop", "floor_unseen")
+    assert fall.distance == pytest.approx(2.5, abs=0.16)
+
+
+def test_small_holes_and_stray_points_raise_nothing():
+    xyz, rng = look([FLOOR]).xyz, np.random.default_rng(0)
+    xyz[110:120, 105:130] = 0
+    xyz[rng.random(xyz.shape[:2]) < 0.003] *= 0.5
+    assert hazards(Cloud(xyz)) == []
+
+
+def walk(world, xs, posed=False, **mount):
+    pipeline = Pipeline(Settings())
+    for number, x in enumerate(xs, start=1):
+        camera = camera_at(x=x, **mount)
+        if posed:
+            pipeline.tree.add(
+                "odom", "camera", Pose.from_yaw(1, (5, 5, 5)) @ camera.pose, number / 10
+            )
+        glance = pipeline.watch(look(world, camera, number / 10, nearest=0.45), number / 10)
+    return glance
+
+
+def test_a_wall_is_still_there_when_first_the_floor_and_then_all_depth_is_lost():
+    world = [FLOOR, ((4, -9, 0), (5, 9, 3))]
+    near = walk(world, np.linspace(0, 3.3, 30), pitch=5)
+    assert (near.floor.source, round(near.hazards[0].distance, 1)) == ("memory", 0.7)
+    touching = walk(world, [*np.linspace(0, 3.7, 35), *[3.7] * 40], pitch=5)
+    assert touching.blind
+    assert [(hazard.kind, hazard.distance <= 0.3) for hazard in touching.hazards] == [
+        ("obstacle", True)
+    ]
+
+
+@pytest.mark.parametrize("kind", ["overhead", "drop", "step_up"])
+def test_odometry_remembers_what_has_left_the_view(kind):
+    mount = {"height": 0.7, "pitch": 0} if kind == "overhead" else {"pitch": 5}
+    [hazard] = walk(WORLDS[kind], np.linspace(-1.5, 1.8, 30), posed=True, **mount).hazards
+    assert (hazard.kind, hazard.distance) == (kind, pytest.approx(0.7, abs=0.16))
+
+
+def test_what_is_looked_at_and_gone_is_not_remembered():
+    pipeline, camera = Pipeline(Settings()), camera_at()
+    pipeline.tree.add("odom", "camera", camera.pose, None)
+    for number, world in enumerate([WORLDS["obstacle"]] * 5 + [[FLOOR]], start=1):
+        glance = pipeline.watch(look(world, camera, number), number / 10)
+        assert bool(glance.hazards) == (number <= 5)
+
+
+@pytest.mark.parametrize("worn", [False, True])
+@pytest.mark.parametrize("kind", HAZARDS)
+def test_a_noisy_walk_is_warned_in_time(kind, worn):
+    assert approach(kind, worn, seed=1).in_time
+
+
+@pytest.mark.parametrize("worn", [False, True])
+@pytest.mark.parametrize("kind", HARMLESS)
+def test_a_harmless_walk_is_silent(kind, worn):
+    assert needless_sentences(kind, worn, seed=1) == []
+
+
+def test_real_stairs_under_a_worn_camera(shared):
+    cloud = read_cloud(shared / "files/stairs_up_x_down.pcd")
+    assert [hazard.kind for hazard in hazards(cloud, axes="y,-x")] == ["stairs_up"]

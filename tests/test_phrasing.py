@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlcv_ros.guide import phrasing
+from mlcv_ros.guide.faults import FAULTS
+from mlcv_ros.network.config import SCANNET_CLASSES
+from mlcv_ros.scene.records import FALLS, Hazard
+from mlcv_ros.settings import Speech
+from tests.worlds import scene_of, thing
+
+speeches = st.builds(
+    Speech,
+    directions=st.sampled_from(["words", "clock"]),
+    units=st.sampled_from(["metres", "feet", "steps"]),
+    detail=st.sampled_from(["brief", "normal", "full"]),
+)
+kinds = st.sampled_from(["obstacle", "overhead", "step_up", "stairs_up", *FALLS])
+
+
+@pytest.mark.parametrize(
+    ("bearing", "metres", "speech", "sentence"),
+    [
+        (30, 2.4, Speech(), "Chair, ahead left, two metres."),
+        (-11, 1.8, Speech(), "Chair, ahead, one and a half metres."),
+        (-11, 1.8, Speech(detail="brief"), "Chair, ahead, one metre."),
+        (-90, 0.7, Speech(), "Chair, right, half a metre."),
+        (175, 0.2, Speech(), "Chair, behind, very close."),
+        (30, 2.0, Speech(directions="clock", units="feet"), "Chair, eleven o'clock, six feet."),
+        (
+            0,
+            2.0,
+            Speech(directions="clock", units="steps", step_length=0.5),
+            "Chair, twelve o'clock, four steps.",
+        ),
+    ],
+)
+def test_what_direction_distance(bearing, metres, speech, sentence):
+    assert phrasing.placed("chair", bearing, metres, speech) == sentence
+
+
+@given(
+    speeches,
+    kinds,
+    st.sampled_from(SCANNET_CLASSES),
+    st.floats(0, 40),
+    st.floats(-9, 9),
+    st.booleans(),
+)
+def test_no_sentence_is_long_or_promises_safety(speech, kind, label, ahead, left, doubtful):
+    seen = thing(1, label, ahead, left, colour="brown", doubtful=doubtful)
+    hazard = Hazard(
+        kind, ahead, left, 1.8, thing=seen if kind in ("obstacle", "overhead") else None
+    )
+    for sentence in (
+        phrasing.hazard_sentence(hazard, speech),
+        phrasing.object_sentence([seen], speech),
+        phrasing.object_sentence([seen] * 3, speech),
+        *(text for wording in FAULTS.values() for text in (wording.broken, wording.mended)),
+    ):
+        assert len(sentence.split()) <= 8
+        assert not any(word in sentence.lower() for word in ("clear", "safe"))
+
+
+def test_a_description_puts_hazards_first_and_groups_like_things():
+    objects = [
+        thing(1, "chair", 1.5, 1.2), thing(2, "chair", 2, 1.3), thing(3, "other", 2, -2),
+        thing(4, "door", 3.4, 0, doubtful=True),
+    ]  # fmt: skip
+    assert phrasing.description(
+        scene_of(0, [Hazard("overhead", 3.2, 0, 1.9, 1.7)], objects), Speech()
+    ) == [
+        "Head height obstacle, ahead, three metres.",
+        "Two chairs, ahead left, one metre.",
+        "Possibly a door, ahead, three metres.",
+    ]
+
+
+def test_nothing_is_only_said_of_a_view_that_shows_something():
+    assert phrasing.description(scene_of(0), Speech()) == ["Nothing detected ahead."]
+    assert phrasing.description(scene_of(0, blind=True), Speech()) == [phrasing.NO_DEPTH]

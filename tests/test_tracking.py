@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import numpy as np
+
+from mlcv_ros.cloud.sighting import Recognition
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.tracking import MOST_TRACKS
+from mlcv_ros.settings import Settings
+from tests.worlds import FLOOR, box_at, camera_at, look, sighting
+
+
+class Walker:
+    def __init__(self, posed=True):
+        self.pipeline, self.posed, self.time = Pipeline(Settings()), posed, 0.0
+
+    def see(self, *sightings, world=(FLOOR,), after=0.25, stamp=None, **place):
+        self.time += after
+        camera, stamp = camera_at(**place), stamp or 100 + self.time
+        if self.posed:
+            self.pipeline.tree.add("odom", "camera", camera.pose, stamp)
+        recognition = Recognition(list(sightings), 0.5, True, 0)
+        self.scene = self.pipeline.process(
+            look(world, camera, stamp), lambda *_: recognition, self.time
+        )
+        return [(thing.id, thing.label) for thing in self.scene.objects]
+
+
+def test_ids_hold_as_the_user_walks_with_or_without_poses():
+    for walker in (Walker(), Walker(posed=False)):
+        for x in np.arange(0, 2, 0.3):
+            chairs = (
+                sighting("chair", box_at(3.5 - x, 0.5)),
+                sighting("chair", box_at(3.8 - x, -0.5)),
+            )
+            assert walker.see(*chairs, x=x) == [(1, "chair"), (2, "chair")]
+
+
+def test_one_odd_label_or_weak_score_changes_nothing():
+    walker, place = Walker(), box_at(3, 0)
+    for label, score in [("chair", 0.9)] * 3 + [("sofa", 0.9), ("chair", 0.3), ("chair", 0.9)]:
+        assert walker.see(sighting(label, place, score)) == [(1, "chair")]
+
+
+def test_a_weak_sighting_alone_is_not_reported():
+    assert Walker().see(sighting("chair", box_at(3, 0), 0.4)) == []
+
+
+def test_a_person_keeps_an_id_while_crossing_and_is_not_remembered():
+    walker = Walker()
+    for y in np.arange(-1.5, 1.5, 0.4):
+        assert walker.see(sighting("person", box_at(3, y))) == [(1, "person")]
+    assert walker.see(yaw=180, after=2.5) == []
+
+
+def test_what_is_out_of_view_or_hidden_is_kept_and_what_is_gone_is_forgotten():
+    walker = Walker()
+    walker.see(sighting("chair", box_at(3, 0)))
+    for _ in range(5):
+        assert walker.see(yaw=90) == [(1, "chair")]
+    assert round(walker.scene.objects[0].bearing_deg) == -90
+    for _ in range(5):
+        assert walker.see(world=[FLOOR, ((1.5, -0.5, 0), (1.6, 0.5, 2))]) == [(1, "chair")]
+    assert [walker.see() for _ in range(3)][-1] == []
+
+
+def test_a_looping_bag_clears_the_memory():
+    walker = Walker()
+    walker.see(sighting("chair", box_at(3, 0)))
+    assert walker.see(yaw=90, stamp=50.0) == []
+
+
+def test_memory_is_bounded():
+    walker = Walker()
+    for row in range(8):
+        crowd = [sighting("chair", box_at(-2 - 2 * row, 2 * column)) for column in range(40)]
+        known = walker.see(*crowd)
+    assert len(known) == MOST_TRACKS
+
+
+def test_only_a_sure_object_lends_its_name_to_a_hazard():
+    world, place = [FLOOR, ((2.25, -0.25, 0), (2.75, 0.25, 0.9))], box_at(2.5, 0)
+    for score, name in ((0.9, "chair"), (0.52, None)):
+        walker = Walker()
+        walker.see(sighting("chair", place, score), sighting("sofa", box_at(2.5, 1.5)), world=world)
+        [hazard] = walker.scene.hazards
+        assert (hazard.thing and hazard.thing.label) == name
+
+
+def caption_of(subject, *others):
+    walker = Walker()
+    walker.see(subject, *others)
+    return next(thing.caption for thing in walker.scene.objects if thing.id == 1)
+
+
+def test_true_claims_are_kept_and_false_ones_mended():
+    chair = sighting("chair", box_at(3, 1), colour="brown")
+    table = sighting("table", box_at(3, 0.1, size=(1, 1, 0.8)))
+    for words, caption in {
+        "a brown chair . it is left of the table .": "It is to the left of the table.",
+        "a red sofa . it is right of the table .": "It is next to the table.",
+        "the microwave is on the bed .": "It is next to the table.",
+    }.items():
+        claimed = replace(chair, words=tuple(words.split()))
+        assert caption_of(claimed, table) == f"This is a brown chair. {caption}"
+
+
+def test_no_colour_is_given_unmeasured_or_for_a_person_and_doubt_is_said():
+    place = box_at(3, 0)
+    assert caption_of(sighting("chair", place, words="a red chair .")) == "This is a chair."
+    assert caption_of(sighting("person", place, colour="black")) == "This is a person."
+    assert caption_of(sighting("chair", place, 0.55)) == "This may be a chair."

@@ -1,0 +1,117 @@
+"""Small exact worlds, and the messages and records that tests build from them."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from mlcv_ros.cli.demo import WALK
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.colours import COLOURS
+from mlcv_ros.cloud.depth import unproject
+from mlcv_ros.cloud.floor import Floor
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box, Sighting
+from mlcv_ros.cloud.sources import open_frames
+from mlcv_ros.cloud.transforms import TransformTree
+from mlcv_ros.network.config import PRESETS
+from mlcv_ros.scene.records import Glance, Scene, SceneObject
+from training.simulator.meshes import Material, box
+from training.simulator.render import Camera, Renderer
+
+FLOOR = (-20, -20, -1), (20, 20, 0)
+# The middle of the demo's furniture, in the optical frame of `demo_cloud`.
+DEMO_PLACES = {"sofa": (-1.6, 0.3, 2.7), "table": (1.6, 0.15, 3.7), "chair": (0.0, -0.05, 4.25)}
+
+
+def camera_at(x=0.0, height=1.3, pitch=15.0, roll=0.0, yaw=0.0, y=0.0, shape=(180, 240)):
+    angles = np.radians([yaw, pitch, roll])
+    return Camera.aimed(np.array([x, y, height]), angles, np.radians([80, 60]), shape)
+
+
+def look(solids, camera=None, stamp=1.0, nearest=0.3):
+    """The optical cloud of boxes given as pairs of corners."""
+    camera = camera or camera_at()
+    depth = Renderer([[box(*solid, Material())] for solid in solids]).look(camera).depth
+    depth = np.where((depth > nearest) & (depth < 10), depth, 0).astype(np.float32)
+    return Cloud(unproject(depth, camera.intrinsics), None, round(stamp * 1e9), "camera")
+
+
+def flattened(cloud):
+    valid = cloud.xyz[..., 2] > 0
+    rgb = None if cloud.rgb is None else cloud.rgb[valid][None]
+    return Cloud(cloud.xyz[valid][None], rgb, cloud.stamp_ns, cloud.frame)
+
+
+def demo_cloud(index=4):
+    frames = open_frames(WALK, TransformTree())
+    return next(decode for number, decode in enumerate(frames) if number == index)()
+
+
+def records(cloud, step=16, rgb_at=12, kind="<f4", spare=0):
+    """The cloud in a driver's byte layout."""
+    size = np.dtype(kind).itemsize
+    names, offsets, formats = ["x", "y", "z"], [0, size, 2 * size], [kind] * 3
+    if rgb_at is not None:
+        names, offsets, formats = names + ["rgb"], offsets + [rgb_at], formats + [kind[0] + "u4"]
+    dtype = np.dtype({"names": names, "offsets": offsets, "formats": formats, "itemsize": step})
+    array = np.zeros(cloud.xyz.shape[:2], dtype)
+    array["x"], array["y"], array["z"] = np.moveaxis(cloud.xyz, 2, 0)
+    if rgb_at is not None:
+        array["rgb"] = cloud.rgb.astype(np.uint32) @ np.uint32([1 << 16, 1 << 8, 1]) + (spare << 24)
+    return array
+
+
+def message_parts(array):
+    """PointCloud2's attributes, but for its header."""
+    fields = [
+        {"name": name, "offset": at, "datatype": 8 if kind.itemsize == 8 else 7, "count": 1}
+        for name, (kind, at) in array.dtype.fields.items()
+    ]
+    return {
+        "height": array.shape[0],
+        "width": array.shape[1],
+        "fields": fields,
+        "is_bigendian": array.dtype["x"].byteorder == ">",
+        "point_step": array.itemsize,
+        "row_step": array.itemsize * array.shape[1],
+        "data": bytes(array.view(np.uint8).data),
+        "is_dense": True,
+    }
+
+
+def plain_message(array, **changes):
+    parts = message_parts(array)
+    parts["fields"] = [SimpleNamespace(**field) for field in parts["fields"]]
+    header = SimpleNamespace(stamp=SimpleNamespace(sec=5, nanosec=7), frame_id="camera")
+    return SimpleNamespace(header=header, **parts | changes)
+
+
+def write_pcd(path, cloud):
+    rows, columns = cloud.xyz.shape[:2]
+    header = (
+        "VERSION 0.7\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+        f"WIDTH {columns}\nHEIGHT {rows}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {rows * columns}\n"
+        "DATA binary\n"
+    )
+    path.write_bytes(header.encode() + records(cloud).tobytes())
+    return path
+
+
+def box_at(x, y, z=0.45, size=(0.5, 0.5, 0.9)):
+    return Box(Pose.from_yaw(0, (x, y, z)), np.array(size, float))
+
+
+def sighting(label, place, score=0.9, colour=None, words=""):
+    classes = dict.fromkeys(PRESETS["guide"].classes, 0.0) | {label: 1.0}
+    colours = np.array([name == colour for name in COLOURS], float)
+    return Sighting(place, score, classes, colours, tuple(words.split()))
+
+
+def thing(number, label, x, y, **details):
+    return SceneObject(number, label, 0.9, box_at(x, y), f"This is a {label}.", **details)
+
+
+def scene_of(time, hazards=(), objects=(), blind=False):
+    empty, floor = Cloud(np.empty((1, 0, 3), np.float32)), Floor(np.array([0, 0, 1.0]), 1.0)
+    glance = Glance(empty, time, None, floor, Pose(), Pose(), None, blind=blind)
+    return Scene(glance, list(hazards), list(objects))
