@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.worlds import record_audio
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,9 +32,5 @@ def recognizer():
 def audio(tmp_path, monkeypatch):
     """Sends ALSA's default device to a file, and returns its path."""
     sound = tmp_path / "sound.raw"
-    config = tmp_path / "alsa.conf"
-    config.write_text(
-        f'pcm.default {{ type file; slave.pcm {{ type null }}; file "{sound}"; format raw }}\n'
-    )
-    monkeypatch.setenv("ALSA_CONFIG_PATH", str(config))
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(record_audio(sound)))
     return sound

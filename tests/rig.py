@@ -32,8 +32,16 @@ def cloud_message(records, frame="camera"):
     return message
 
 
+def descendants(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return [each for child in children for each in (child, *descendants(child))]
+
+
 class Rig:
-    def __init__(self, *parameters, command=(sys.executable, "-m", "mlcv_ros.ros.node"), cwd=ROOT):
+    def __init__(
+        self, *parameters, command=(sys.executable, "-m", "mlcv_ros.ros.node"), cwd=ROOT, rate_hz=10
+    ):
         domain = 20 + next(_DOMAINS) % 70
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds.xml")
         arguments = [part for parameter in parameters for part in ("-p", parameter)]
@@ -49,8 +57,9 @@ class Rig:
         self.executor.add_node(self.node)
         self.heard = defaultdict(list)
         self.health = {}
-        self.frames = {}  # publisher to the message that it sends ten times a second
-        self.node.create_timer(0.1, self._send)
+        self.frames = {}  # publisher to the message that it keeps sending
+        self.on_send = None
+        self.node.create_timer(1 / rate_hz, self._send)
         for topic in ("scene", "captions", "speech"):
             self.listen(String, topic)
         self.listen(MarkerArray, "markers")
@@ -109,6 +118,8 @@ class Rig:
         for publisher, message in self.frames.items():
             for stamped in getattr(message, "transforms", [message]):
                 stamped.header.stamp = stamp
+            if self.on_send:
+                self.on_send(message)
             publisher.publish(message)
 
     def _note_health(self, message):

@@ -25,7 +25,7 @@ from visualization_msgs.msg import Marker
 
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.ros.markers import pose_message, vector
-from tests.rig import ROOT, Rig, cloud_message
+from tests.rig import ROOT, Rig, cloud_message, descendants
 from tests.worlds import DEMO_PLACES, FLOOR, camera_at, demo_cloud, look, records
 
 BOX = (2.2, -0.3, 0), (2.6, 0.3, 0.8)
@@ -33,12 +33,6 @@ BOX = (2.2, -0.3, 0), (2.6, 0.3, 0.8)
 
 def plain(solids, camera=None):
     return cloud_message(records(look(solids, camera), step=12, rgb_at=None))
-
-
-def descendants(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    return [each for child in children for each in (child, *descendants(child))]
 
 
 def is_running(pid):

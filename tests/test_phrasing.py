@@ -76,6 +76,13 @@ def test_a_description_puts_hazards_first_and_groups_like_things():
     ]
 
 
+def test_an_edge_that_is_out_of_view_is_only_bounded():
+    hazard = Hazard("drop", 1.2, 0, -1, cut_off=True)
+    assert (
+        phrasing.hazard_sentence(hazard, Speech()) == "Drop, ahead, within one and a half metres."
+    )
+
+
 def test_nothing_is_only_said_of_a_view_that_shows_something():
     assert phrasing.description(scene_of(0), Speech()) == ["Nothing detected ahead."]
     assert phrasing.description(scene_of(0, blind=True), Speech()) == [phrasing.NO_DEPTH]

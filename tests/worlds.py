@@ -115,3 +115,12 @@ def scene_of(time, hazards=(), objects=(), blind=False):
     empty, floor = Cloud(np.empty((1, 0, 3), np.float32)), Floor(np.array([0, 0, 1.0]), 1.0)
     glance = Glance(empty, time, None, floor, Pose(), Pose(), None, blind=blind)
     return Scene(glance, list(hazards), list(objects))
+
+
+def record_audio(sound):
+    """An ALSA configuration whose default device writes to the file `sound`."""
+    config = sound.with_suffix(".conf")
+    config.write_text(
+        f'pcm.default {{ type file; slave.pcm {{ type null }}; file "{sound}"; format raw }}\n'
+    )
+    return config

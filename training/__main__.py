@@ -12,7 +12,7 @@ from pathlib import Path
 from mlcv_ros.errors import InputError
 from mlcv_ros.network.config import PRESETS
 
-_DEBIAN_FURNITURE = Path("/usr/share/sweethome3d/furniture")
+DEBIAN_FURNITURE = Path("/usr/share/sweethome3d/furniture")
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, default=Path("data"), help="folder")
     add("--frames", type=_count, default=20_000, help="for training")
     add("--validation", type=_count, default=800, help="frames of held-out furniture")
-    add("--furniture", type=Path, default=_DEBIAN_FURNITURE, help="folder of .sh3f catalogs")
+    add("--furniture", type=Path, default=DEBIAN_FURNITURE, help="folder of .sh3f catalogs")
     add("--procedural", action="store_true", help="use no catalog; leaves out people and bathrooms")
     add("--demo-walk", action="store_true", help="write the walk of `mlcv demo` instead")
     add("--workers", type=_count, default=min(os.cpu_count() or 1, 8), help="processes")

@@ -8,13 +8,16 @@ COLOURS = (
     "black", "white", "gray", "brown", "beige", "red", "orange", "yellow", "green", "blue",
     "purple", "pink",
 )  # fmt: skip
-MAJORITY = 0.55
+_MAJORITY = 0.55
+# Gray needs more: most things that look gray are white things in shadow.
+_SURE_SHARES = np.array([0.85 if name == "gray" else 0.6 for name in COLOURS])
+_LIGHTING_DOUBT = 0.9, 1.45
 
 
 def well_exposed(rgb: np.ndarray) -> np.ndarray:
     """Brightens a dim view of (N, 3) colours, in which white would otherwise pass for gray."""
     gain = np.clip(235 / max(np.percentile(rgb.max(1), 97), 1), 1, 1.8)
-    return np.minimum(rgb * np.float32(gain), 255).astype(np.uint8)
+    return _brightened(rgb, gain)
 
 
 def colour_shares(rgb: np.ndarray) -> np.ndarray:
@@ -49,4 +52,19 @@ def colour_shares(rgb: np.ndarray) -> np.ndarray:
 
 def main_colour(shares: np.ndarray) -> str | None:
     """The colour of most of a thing, if it has one."""
-    return COLOURS[int(shares.argmax())] if shares.max() >= MAJORITY else None
+    return COLOURS[int(shares.argmax())] if shares.max() >= _MAJORITY else None
+
+
+def steady_shares(rgb: np.ndarray) -> np.ndarray:
+    """As `colour_shares`, but only what would hold if the light were dimmer or brighter."""
+    return np.minimum(*(colour_shares(_brightened(rgb, gain)) for gain in _LIGHTING_DOUBT))
+
+
+def sure_colour(steady: np.ndarray) -> str | None:
+    """The colour that a camera's view of a thing allows us to claim, if any."""
+    best = int(steady.argmax())
+    return COLOURS[best] if steady[best] >= _SURE_SHARES[best] else None
+
+
+def _brightened(rgb: np.ndarray, gain: float) -> np.ndarray:
+    return np.minimum(rgb * np.float32(gain), 255).astype(np.uint8)

@@ -15,8 +15,9 @@ _STEEPEST_LOOK = np.cos(np.radians(68))
 _SWAY = np.cos(np.radians(15))
 _SAME_LEVEL_M = 0.1
 _FURNITURE_M = 0.3, 1.2
-_LARGEST_FURNITURE_M = 3.2
-_LONGEST_TRUST_S = 30.0
+_LARGEST_FURNITURE_M = 2.8
+_PATIENCE_S = 3.0, 60.0
+_BLIND_WALK_M = 4.0  # after this far, the user is on whatever the camera has been seeing
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,42 +53,61 @@ class FloorTracker:
     def __init__(self, mount_height: float | None = None) -> None:
         self._mount_height = mount_height
         self._last: Floor | None = None
+        self._seen_from: np.ndarray | None = None  # the sensor's place when it last saw the floor
         self._trust_s = self._doubt_s = 0.0
 
     def update(
-        self, points: np.ndarray, view: View, gravity_up: np.ndarray | None, elapsed_s: float
+        self, points: np.ndarray, view: View, fixed_from_cloud: Pose | None, elapsed_s: float
     ) -> Floor | None:
-        """`points` are (N, 3) in the cloud's frame; `gravity_up` comes from a pose, if any."""
+        """`points` are (N, 3) in the cloud's frame. A pose gives gravity and motion."""
         last, elapsed_s = self._last, min(elapsed_s, 1.0)
         points = points[:: len(points) // 5000 + 1].astype(float)
-        if gravity_up is not None:
-            up = gravity_up
-        elif last and last.source != "view" and not len(view.patches.normals):
-            up = last.up
+        if fixed_from_cloud:
+            up = fixed_from_cloud.rotation[2]
+            stiffness = np.eye(3) - np.outer(up, up)
         else:
-            up = _find_up(view, last.up if last and elapsed_s < 0.5 else None)
+            following = last and (elapsed_s < 0.5 or not len(view.patches.normals))
+            up = _find_up(view, last.up if last and following else None)
+            walls = view.patches.normals[abs(view.patches.normals @ up) < 0.1]
+            stiffness = walls.T @ walls / max(len(walls), 30)
         levels = _levels(view.patches, up)
-        if self._mount_height is not None:
-            found = _level_near(levels, self._mount_height, 0.12)
-            self._last = (
-                _fit(points, up, found) if found else Floor(up, self._mount_height, "mount")
+        if self._mount_height is None:
+            found = self._follow(
+                levels, _underfoot(levels, points, up), fixed_from_cloud, elapsed_s
             )
-            return self._last
-        fresh = _underfoot(levels, points, up)
-        found = _level_near(levels, last.height, _SAME_LEVEL_M) if last else None
-        # A table seen first, or a camera that was moved, is put right by longer evidence. A fall
-        # ahead looks just the same, so a floor that has been walked on is slow to be given up.
-        if fresh and last and abs(fresh.height - last.height) > _SAME_LEVEL_M:
-            self._doubt_s += elapsed_s
-        elif found:
-            self._trust_s, self._doubt_s = min(self._trust_s + elapsed_s, _LONGEST_TRUST_S), 0.0
-        if fresh and (not last or self._doubt_s > max(3 * self._trust_s, 3.0)):
-            found, self._trust_s, self._doubt_s = fresh, 0.0, 0.0
+        else:
+            found = _level_near(levels, self._mount_height, 1.2 * _SAME_LEVEL_M)
         if found:
-            self._last = _fit(points, up, found)
+            self._last = _fit(points, up, found, stiffness)
+            self._seen_from = fixed_from_cloud.translation if fixed_from_cloud else None
+        elif self._mount_height is not None:
+            self._last = Floor(up, self._mount_height, "mount")
         elif last:
             self._last = replace(last, up=up, source="memory")
         return self._last
+
+    def _follow(
+        self, levels: list[_Level], fresh: _Level | None, pose: Pose | None, elapsed_s: float
+    ) -> _Level | None:
+        """The level that was the floor before. `fresh` is what this view alone would choose."""
+        if not (last := self._last):
+            return fresh
+        known = pose is not None and self._seen_from is not None
+        moved = pose.translation - self._seen_from if pose and known else np.zeros(3)
+        tolerance = _SAME_LEVEL_M + (0 if known else 0.15 * elapsed_s)
+        # The sensor rose over the same floor, or the user climbed and took the floor along.
+        found = _level_near(levels, last.height + moved[2], tolerance)
+        found = found or _level_near(levels, last.height, tolerance)
+        if fresh and fresh is not found and abs(fresh.height - last.height) > tolerance:
+            self._doubt_s += elapsed_s
+        elif found:
+            self._trust_s, self._doubt_s = self._trust_s + elapsed_s, 0.0
+        # A table seen first, or a camera that was moved, is put right by longer evidence. A fall
+        # ahead looks just the same, so a floor that has been walked on is slow to be given up.
+        overruled = self._doubt_s > np.clip(3 * self._trust_s, *_PATIENCE_S)
+        if fresh and (overruled or (not found and np.hypot(*moved[:2]) > _BLIND_WALK_M)):
+            found, self._trust_s, self._doubt_s = fresh, 0.0, 0.0
+        return found
 
 
 def assumed_floor(points: np.ndarray, view: View, gravity_up: np.ndarray | None) -> Floor:
@@ -179,18 +199,24 @@ def _underfoot(levels: list[_Level], points: np.ndarray, up: np.ndarray) -> _Lev
 def _looks_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> bool:
     """Rather than a landing. Either way there is a warning: an obstacle, or a fall."""
     treads = any(
-        0.1 < other.height - level.height < 0.25 and other.nearest > level.farthest
+        0.1 < other.height - level.height < 0.25
+        and other.nearest > level.farthest
+        and other.span > 0.7
         for other in levels
     )
     plausible = _FURNITURE_M[0] < fall < _FURNITURE_M[1] and level.height + fall < 1.95
-    return plausible and level.height < 1.15 and level.span < _LARGEST_FURNITURE_M and not treads
+    # Far below the sensor, only a patch too small to be a landing is taken for a seat.
+    largest = _LARGEST_FURNITURE_M if level.height < 1.15 else 1.2
+    return plausible and level.span < largest and not treads
 
 
-def _fit(points: np.ndarray, up: np.ndarray, level: _Level) -> Floor:
+def _fit(points: np.ndarray, up: np.ndarray, level: _Level, stiffness: np.ndarray) -> Floor:
     """A robust plane through the level's points, less the farthest, which are the noisiest."""
     height, start = level.height, up
     reach = np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))
-    near = points[(reach < level.nearest + 2.5) & (abs(points @ up + height) < 0.2)]
+    # Going past the level's end would let the plane tip onto a step beyond it.
+    within = reach < min(level.nearest + 2.5, level.farthest + 0.05)
+    near = points[within & (abs(points @ up + height) < 0.2)]
     for band in (0.05, 0.04, 0.03, 0.03, 0.02, 0.02, 0.015, 0.015):
         weights = np.exp(-0.5 * ((near @ up + height) / band) ** 2)
         if weights.sum() < 10:
@@ -198,8 +224,10 @@ def _fit(points: np.ndarray, up: np.ndarray, level: _Level) -> Floor:
         weights /= weights.sum()
         centre = weights @ near
         scatter = (near - centre).T * weights @ (near - centre)
-        # A narrow strip of floor says little about its tilt; the walls then have their say.
-        normal = np.linalg.eigh(scatter - 0.03 * np.outer(start, start))[1][:, 0]
+        # A narrow strip of floor says little about its tilt; walls and gravity then decide.
+        normal = np.linalg.eigh(scatter + 0.05 * stiffness - 0.003 * np.outer(start, start))[1][
+            :, 0
+        ]
         up = normal * np.sign(normal @ start)
         height = -float(centre @ up)
     return Floor(up, height)

@@ -40,43 +40,40 @@ def direction(bearing_deg: float, speech: Speech) -> str:
     return sector.format("left" if bearing_deg > 0 else "right")
 
 
-def distance(metres: float, speech: Speech, halves: bool = True) -> str:
-    """Rounded down: a thing that is nearer than was said is the worse surprise."""
-    amount, halves = _in_units(metres, speech) + 1e-6, halves and speech.units == "metres"
-    if metres < _VERY_CLOSE_M or (amount < 1 and speech.units != "metres"):
+def distance(metres: float, speech: Speech, halves: bool, at_most: bool = False) -> str:
+    """Rounded down, since a thing that is nearer than was said is the worse surprise.
+
+    With `at_most` the distance is only an upper bound, and is rounded up and said as one.
+    """
+    unit = {"metres": 1.0, "feet": 0.3048, "steps": speech.step_length}[speech.units]
+    amounts = [*_NUMBERS, *((0.5, 1.5, 2.5) if halves and speech.units == "metres" else ())]
+    if metres < _VERY_CLOSE_M:
         return "very close"
-    if amount < 1:
-        return "half a metre" if halves else "close"
-    whole = max(number for number in _NUMBERS if number <= amount)
-    if halves and amount < 3 and amount - whole >= 0.5:
-        return f"{_NUMBERS[whole]} and a half metres"
-    return _counted(whole, speech)
+    if at_most:
+        amount = min((a for a in amounts if a >= metres / unit), default=max(amounts))
+    else:
+        amount = max((a for a in amounts if a <= metres / unit + 1e-6), default=0)
+    if amount == 0:
+        return "close"
+    if amount % 1:
+        words = f"{_NUMBERS[int(amount)]} and a half metres" if amount > 1 else "half a metre"
+    else:
+        words = (
+            f"{_NUMBERS[int(amount)]} {_SINGULARS[speech.units] if amount == 1 else speech.units}"
+        )
+    return f"within {words}" if at_most else words
 
 
-def upper_bound(metres: float, speech: Speech) -> str:
-    amount = _in_units(metres, speech)
-    return _counted(min((n for n in _NUMBERS if n >= amount), default=max(_NUMBERS)), speech)
-
-
-def _in_units(metres: float, speech: Speech) -> float:
-    return metres / {"metres": 1.0, "feet": 0.3048, "steps": speech.step_length}[speech.units]
-
-
-def _counted(number: int, speech: Speech) -> str:
-    return f"{_NUMBERS[number]} {_SINGULARS[speech.units] if number == 1 else speech.units}"
-
-
-def placed(what: str, bearing_deg: float, metres: float, speech: Speech) -> str:
-    fine, coarse = (
-        distance(metres, speech, speech.detail != "brief"),
-        distance(metres, speech, False),
-    )
-    return _fitted(what, direction(bearing_deg, speech), fine, coarse)
-
-
-def _fitted(what: str, where: str, how_far: str, shorter: str) -> str:
-    opening = f"{what[0].upper()}{what[1:]}, {where},"
-    return f"{opening} {how_far if len(f'{opening} {how_far}'.split()) <= MOST_WORDS else shorter}."
+def placed(
+    what: str, bearing_deg: float, metres: float, speech: Speech, at_most: bool = False
+) -> str:
+    """As exactly as fits in MOST_WORDS."""
+    opening = f"{what[0].upper()}{what[1:]}, {direction(bearing_deg, speech)},"
+    for halves in (speech.detail != "brief", False):
+        sentence = f"{opening} {distance(metres, speech, halves, at_most)}."
+        if len(sentence.split()) <= MOST_WORDS:
+            return sentence
+    return f"{opening} close."
 
 
 def duration(sentence: str, speech: Speech) -> float:
@@ -95,10 +92,7 @@ def hazard_sentence(hazard: Hazard, speech: Speech) -> str:
         what = "low obstacle"
     else:
         what = _HAZARDS[hazard.kind]
-    if hazard.cut_off and hazard.distance >= _VERY_CLOSE_M:
-        bound = upper_bound(hazard.distance, speech)
-        return _fitted(what, direction(hazard.bearing_deg, speech), f"within {bound}", "close")
-    return placed(what, hazard.bearing_deg, hazard.distance, speech)
+    return placed(what, hazard.bearing_deg, hazard.distance, speech, hazard.cut_off)
 
 
 def object_sentence(group: Sequence[SceneObject], speech: Speech) -> str:

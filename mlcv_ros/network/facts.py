@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import torch
 
-from mlcv_ros.cloud.colours import COLOURS, colour_shares, well_exposed
+from mlcv_ros.cloud.colours import COLOURS, steady_shares, well_exposed
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.network.boxes import contains, corners, volume
 from mlcv_ros.network.config import Config
@@ -21,7 +21,7 @@ def box_colours(boxes: torch.Tensor, points: torch.Tensor, rgb: np.ndarray | Non
     unclaimed = np.ones(len(rgb), bool)
     # Smallest first: a chair that is pushed in keeps its points from the table.
     for index in volume(boxes).argsort().tolist():
-        shares[index] = colour_shares(rgb[inside[index] & unclaimed])
+        shares[index] = steady_shares(rgb[inside[index] & unclaimed])
         unclaimed &= ~inside[index]
     return shares
 

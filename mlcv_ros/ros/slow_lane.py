@@ -112,7 +112,7 @@ class SlowLane:
 def _serve(pipe: Connection, model: Path | None, device: str) -> None:
     """The child. It ends when the node's end of the pipe closes, however the node died."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)
+    os.nice(5)
     try:
         import torch
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcv_ros.cloud.colours import COLOURS, main_colour
+from mlcv_ros.cloud.colours import COLOURS, sure_colour
 from mlcv_ros.cloud.sighting import Box
 from mlcv_ros.scene.relations import PHRASES, relations
 
@@ -33,7 +33,7 @@ class Subject:
     @property
     def colour(self) -> str | None:
         """A person's colour would be taken for their skin's, so they are given none."""
-        return None if self.label == "person" else main_colour(self.colours)
+        return None if self.label == "person" else sure_colour(self.colours)
 
 
 def noun(label: str) -> str:

@@ -45,7 +45,7 @@ class Footing:
         if base:
             floor: Floor | None = Floor(base.rotation[2], float(base.translation[2]), "tf")
         else:
-            floor = self._floors.update(points, view, gravity_up, now - self._time)
+            floor = self._floors.update(points, view, fixed, now - self._time)
         self._view, self._time = view, now
         ground = (floor or assumed_floor(points, view, gravity_up)).ground_from_cloud(view.axes)
         blind = len(points) < _LEAST_POINTS or view.coverage < _LEAST_COVERAGE

@@ -20,7 +20,7 @@ _CURRENT_S = 2.0  # without poses, or for a person, an older place means nothing
 _REMEMBER_S = 120.0
 _MISSES_TO_FORGET = 3
 _WALKING_M_PER_S = 1.5
-_DOUBT_MARGIN = 0.1
+_DOUBT_MARGIN = 0.15
 _NO_MATCH = 1e3
 
 

@@ -1,0 +1,115 @@
+"""Each stage beside its peer, in one run. Needs `pip install open3d fpsample`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+import fpsample
+import numpy as np
+import open3d
+import torch
+from transformers import DetrConfig, DetrForObjectDetection
+
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.messages import decode_cloud
+from mlcv_ros.network.config import PRESETS
+from mlcv_ros.network.model import Detector
+from mlcv_ros.network.operators import farthest_points
+from mlcv_ros.network.recognizer import Recognizer
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.settings import Settings
+from tests.worlds import plain_message, records
+from training.simulator.layouts import furnished_room
+from training.simulator.materials import Stylist
+from training.simulator.render import Camera
+from training.simulator.sensor import DepthFaults
+from training.simulator.views import Photographer
+
+Work = Callable[[], object]
+
+
+def median_ms(work: Work, runs: int = 11) -> float:
+    work()
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return 1000 * float(np.median(times))
+
+
+def room_cloud(shape: tuple[int, int]) -> Cloud:
+    room = furnished_room(Stylist(np.random.default_rng(11), None))
+    photographer = Photographer(room)
+    camera = Camera.aimed(np.append(0.7 - room.half, 1.4), (0.8, 0.3, 0), (1.2, 0.95), shape)
+    return photographer.take(camera, DepthFaults(), photographer.lamps(), 0).cloud
+
+
+def open3d_floor(cloud: Cloud) -> Work:
+    valid = cloud.xyz[cloud.xyz[..., 2] > 0].astype(float)
+    points = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(valid))
+    return lambda: points.voxel_down_sample(0.04).segment_plane(0.03, 3, 200)
+
+
+def fast_lane(cloud: Cloud) -> Work:
+    message, pipeline = plain_message(records(cloud)), Pipeline(Settings())
+    return lambda: pipeline.watch(lambda: decode_cloud(message), time.monotonic())
+
+
+@torch.inference_mode()
+def main() -> None:
+    cloud, recognizer = room_cloud((480, 640)), Recognizer(device="cpu")
+    message = plain_message(records(cloud))
+    backbone = {"model_type": "resnet", "out_features": ["stage4"]}
+    config = DetrConfig.from_dict({"use_timm_backbone": False, "backbone_config": backbone})
+    detr = DetrForObjectDetection(config).eval()  # random weights take the same time
+    xyz = np.resize(np.random.default_rng(0).permutation(cloud.sample.xyz), (40_000, 3))
+    points, matrix = (
+        torch.from_numpy(np.hstack([xyz, xyz, xyz[:, :1]]))[None],
+        torch.rand(2048, 2048),
+    )
+    baseline = Detector(PRESETS["scan2cap"]).eval()
+    rows: list[tuple[str, Work, str, Work]] = [
+        (
+            "Bytes to hazards",
+            fast_lane(cloud),
+            "Open3D voxel grid and plane fit",
+            open3d_floor(cloud),
+        ),
+        (
+            "The same, 10 times the points",
+            fast_lane(room_cloud((1518, 2024))),
+            "The row above",
+            fast_lane(cloud),
+        ),
+        (
+            "Bytes to checked captions",
+            lambda: Pipeline(Settings()).process(decode_cloud(message), recognizer),
+            "DETR ResNet-50",
+            lambda: detr(torch.rand(1, 3, 480, 640)),
+        ),
+        (
+            "Farthest points, 40,000 to 2,048",
+            lambda: farthest_points(points[..., :3], 2048),
+            "fpsample's bucket method",
+            lambda: fpsample.bucket_fps_kdline_sampling(xyz, 2048, h=7),
+        ),
+        (
+            "The scan2cap detector",
+            lambda: baseline(points),
+            "A 2048 by 2048 product",
+            lambda: matrix @ matrix,
+        ),
+    ]
+    print("| Work | ms | Beside | ms | Times as fast |\n|---|---|---|---|---|")
+    for name, work, peer_name, peer in rows:
+        ours, theirs = median_ms(work), median_ms(peer)
+        print(
+            f"| {name} | {ours:.1f} | {peer_name} | {theirs:.1f} | {theirs / ours:.1f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

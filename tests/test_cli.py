@@ -1,0 +1,151 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mlcv_ros.cli.main import main
+from mlcv_ros.cloud.axes import OPTICAL
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.network.encoder import FOLDER_VARIABLE
+from tests.worlds import DEMO_PLACES, demo_cloud, flattened, write_pcd
+
+
+@pytest.fixture
+def mlcv(capsys):
+    def run(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status
+        out, err = capsys.readouterr()
+        return [
+            json.loads(line) for line in out.splitlines()
+        ] if "--json" in arguments else out, err
+
+    return run
+
+
+@pytest.fixture
+def frame(tmp_path):
+    return write_pcd(tmp_path / "frame.pcd", demo_cloud())
+
+
+def labels(record):
+    return {thing["label"] for thing in record["objects"]}
+
+
+def test_every_layout_of_a_cloud_gives_the_same_objects_in_its_own_frame(mlcv, frame, tmp_path):
+    cloud, turn = demo_cloud(), Pose(OPTICAL.matrix)
+    flat = write_pcd(tmp_path / "flat.pcd", flattened(cloud))
+    body = write_pcd(tmp_path / "body.pcd", replace(cloud, xyz=turn.apply(cloud.xyz)))
+    found, errors = mlcv("describe", "--json", frame, flat, body)
+    assert errors == ""
+    for record, pose in zip(found, (Pose(), Pose(), turn), strict=True):
+        assert record["floor"]["height_m"] == pytest.approx(1.25, abs=0.03)
+        assert record["image_features"]
+        assert record["speech"][0].startswith("Sofa, ahead left,")
+        distances = [thing["distance_m"] for thing in record["objects"]]
+        assert distances == sorted(distances)
+        for label, place in DEMO_PLACES.items():
+            [thing] = [thing for thing in record["objects"] if thing["label"] == label]
+            assert np.linalg.norm(thing["center"] - pose.apply(np.array(place))) < 0.5
+            upright = Pose.from_quaternion(thing["orientation"], (0, 0, 0)).rotation[:, 2]
+            assert upright @ record["floor"]["up"] > 0.999
+
+
+def test_without_colour_it_uses_geometry_and_says_so(mlcv, tmp_path):
+    np.save(tmp_path / "bare.npy", demo_cloud().xyz * 1000)
+    assert "--scale 0.001" in mlcv("describe", tmp_path / "bare.npy", status=2)[1]
+    [record], errors = mlcv("describe", "--json", "--scale", 0.001, tmp_path / "bare.npy")
+    assert "geometry alone: the cloud has no colour" in errors
+    assert not record["image_features"]
+    assert "sofa" in labels(record)
+    assert not any("black" in thing["caption"] for thing in record["objects"])
+
+
+def test_without_the_encoder_it_uses_geometry_and_says_so(mlcv, frame, tmp_path, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    [record], errors = mlcv("describe", "--json", frame)
+    assert f"geometry alone: {FOLDER_VARIABLE}" in errors
+    assert "sofa" in labels(record)
+
+
+def test_a_cached_encoder_works_offline(frame, recognizer, monkeypatch):
+    assert recognizer.load_encoder()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    command = [sys.executable, "-m", "mlcv_ros.cli", "describe", "--json", frame]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (json.loads(run.stdout)["image_features"], run.stderr) == (True, "")
+
+
+def test_a_map_gets_objects_from_its_origin_and_no_hazards(mlcv, tmp_path):
+    cloud = demo_cloud()
+    world = (
+        Pose.from_yaw(0, (-4, 0, 1.25))
+        @ Pose.from_quaternion((0, 0.1, 0, 1), (0, 0, 0))
+        @ Pose(OPTICAL.matrix)
+    )
+    scan = Cloud(world.apply(cloud.sample.xyz)[None], cloud.colours(cloud.sample.index)[None])
+    [record], _ = mlcv("describe", "--json", write_pcd(tmp_path / "map.pcd", scan))
+    [sofa] = [thing for thing in record["objects"] if thing["label"] == "sofa"]
+    assert (record["hazards"], sofa["center"][1]) == ([], pytest.approx(1.6, abs=0.3))
+
+
+def test_a_bad_file_gets_one_line_and_the_others_are_still_described(mlcv, frame, tmp_path):
+    out, errors = mlcv("describe", tmp_path / "gone.pcd", frame, status=2)
+    assert errors == f"mlcv: {tmp_path / 'gone.pcd'}: no such file or folder\n"
+    assert "This is a black sofa." in out
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--axes=x,x", "FORWARD,UP"),
+        ("--sensor-height=130", "sensor_height"),
+        ("--model=none", "no such model"),
+    ],
+)
+def test_a_bad_option_gets_one_line(mlcv, frame, option, cause):
+    out, errors = mlcv("describe", option, frame, frame, status=2)
+    assert (out, len(errors.splitlines())) == ("", 1)
+    assert cause in errors
+
+
+def test_the_demo_says_what_it_is_warns_and_repeats_exactly(mlcv):
+    (first, notice), (second, _) = mlcv("demo", "--json"), mlcv("demo", "--json")
+    assert "simulated" in notice
+    said = [sentence for record in first for sentence in record["speech"]]
+    assert any(sentence.startswith("Chair, ahead,") for sentence in said)
+    assert any(sentence.startswith("Head height obstacle, ahead,") for sentence in said)
+    sofas = [thing for record in first for thing in record["objects"] if thing["label"] == "sofa"]
+    assert len({sofa["id"] for sofa in sofas}) == 1
+    assert sofas[0]["center"][:2] == pytest.approx([-1.6, 1.6], abs=0.4)
+    assert [r | {"timing_ms": 0} for r in first] == [r | {"timing_ms": 0} for r in second]
+
+
+def test_doctor_names_what_is_wrong_and_how_to_mend_it(mlcv, audio, tmp_path):
+    out, _ = mlcv("doctor", "--model", tmp_path / "none", status=1)
+    assert "Audio: working." in out
+    assert "Model: problem." in out
+    assert "check the --model path" in out
+
+
+def test_the_fast_lane_needs_neither_torch_nor_ros():
+    script = "import sys, mlcv_ros.pipeline; sys.exit(bool({'torch', 'rclpy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_real_walk_around_a_cabinet(mlcv, shared):
+    found, _ = mlcv("replay", "--json", shared / "tum_cabinet")
+    near = [
+        t
+        for r in found
+        for t in r["objects"]
+        if np.hypot(t["center"][0] + 1.5, t["center"][1] - 0.45) < 0.5
+    ]
+    assert len(near) > 40
+    assert len({thing["id"] for thing in near}) == 1
+    assert {hazard["kind"] for record in found for hazard in record["hazards"]} == {"obstacle"}
+    words = sum(len(sentence.split()) for record in found for sentence in record["speech"])
+    assert 0 < words <= 60 * 38 / 60

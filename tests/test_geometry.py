@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlcv_ros.cloud.axes import OPTICAL
+from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.colours import steady_shares, sure_colour
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.network.boxes import contains, iou
+from mlcv_ros.network.picture import take_picture
+from mlcv_ros.network.walls import wall_yaw
+from mlcv_ros.scene.relations import relations
+from tests.worlds import box_at, demo_cloud, flattened
+
+seeds = st.integers(0, 9999)
+OPPOSITES = {
+    "left of": "right of", "right of": "left of", "behind": "in front of", "in front of": "behind",
+    "above": "below", "below": "above", "next to": "next to",
+}  # fmt: skip
+
+
+@given(seeds)
+def test_iou_agrees_with_counting_points(seed):
+    random = torch.Generator().manual_seed(seed)
+    boxes = torch.rand(2, 6, generator=random) + torch.tensor([0, 0, 0, 1, 1, 1])
+    first, second = contains(boxes, torch.rand(40_000, 3, generator=random) * 3 - 1)
+    assert float(iou(*boxes)) == pytest.approx(
+        (first & second).sum() / (first | second).sum(), abs=0.03
+    )
+
+
+@given(st.floats(-0.75, 0.75), seeds)
+def test_the_walls_direction_is_found(yaw, seed):
+    points = np.random.default_rng(seed).uniform(-2, 2, (900, 3))
+    points[:300, 0], points[300:500, 1] = 2, -2
+    assert wall_yaw(Pose.from_yaw(yaw).apply(points)) == pytest.approx(yaw, abs=0.03)
+
+
+@given(seeds)
+def test_relations_have_their_opposites_and_a_margin_only_removes_some(seed):
+    rng = np.random.default_rng(seed)
+    first, second = (
+        box_at(*rng.uniform((2, -1, 0), (4, 1, 2)), rng.uniform(0.2, 1, 3)) for _ in "ab"
+    )
+    found = relations(first, second, "chair")
+    assert {OPPOSITES[name] for name in found} == set(relations(second, first, "chair"))
+    assert set(relations(first, second, "chair", 0.08)) <= set(found)
+
+
+def test_left_is_the_viewers_and_only_what_rests_on_a_table_is_on_it():
+    table = box_at(3, 0, 0.4, (1, 1, 0.8))
+    assert relations(box_at(3, 1), table, "table") == ["next to", "left of"]
+    assert relations(box_at(3, 0, 1.0, (0.2, 0.5, 0.4)), table, "table")[0] == "on"
+    assert "on" not in relations(box_at(3, 0, 1.7, (0.2, 0.5, 0.4)), table, "table")
+
+
+@pytest.mark.parametrize(
+    ("rgb", "name"),
+    [
+        ((15, 15, 18), "black"),
+        ((240, 240, 235), "white"),
+        ((110, 70, 40), "brown"),
+        ((30, 60, 170), "blue"),
+        ((160, 160, 160), None),
+    ],
+)
+def test_a_colour_is_named_only_if_lighting_could_not_explain_it(rgb, name):
+    assert sure_colour(steady_shares(np.full((20, 3), rgb, np.uint8))) == name
+
+
+@pytest.mark.parametrize("layout", ["flat", "on its side", "upside down"])
+def test_every_layout_gives_the_same_upright_picture(layout):
+    cloud = demo_cloud()
+    turns = {"on its side": 1, "upside down": 2}.get(layout)
+    other = (
+        Cloud(np.rot90(cloud.xyz, turns), np.rot90(cloud.rgb, turns)) if turns else flattened(cloud)
+    )
+    difference = take_picture(other, OPTICAL).image - take_picture(cloud, OPTICAL).image
+    assert difference.abs().mean() < (0.001 if turns else 0.05)
