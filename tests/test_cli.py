@@ -44,7 +44,7 @@ def test_every_layout_of_a_cloud_gives_the_same_objects_in_its_own_frame(mlcv, f
     for record, pose in zip(found, (Pose(), Pose(), turn), strict=True):
         assert record["floor"]["height_m"] == pytest.approx(1.25, abs=0.03)
         assert record["image_features"]
-        assert record["speech"][0].startswith("Sofa, ahead left,")
+        assert [text.split(",")[0] for text in record["speech"][:2]] == ["Chair", "Sofa"]
         distances = [thing["distance_m"] for thing in record["objects"]]
         assert distances == sorted(distances)
         for label, place in DEMO_PLACES.items():
@@ -61,7 +61,7 @@ def test_without_colour_it_uses_geometry_and_says_so(mlcv, tmp_path):
     assert "geometry alone: the cloud has no colour" in errors
     assert not record["image_features"]
     assert "sofa" in labels(record)
-    assert not any("black" in thing["caption"] for thing in record["objects"])
+    assert not any("green" in thing["caption"] for thing in record["objects"])
 
 
 def test_without_the_encoder_it_uses_geometry_and_says_so(mlcv, frame, tmp_path, monkeypatch):
@@ -95,7 +95,7 @@ def test_a_map_gets_objects_from_its_origin_and_no_hazards(mlcv, tmp_path):
 def test_a_bad_file_gets_one_line_and_the_others_are_still_described(mlcv, frame, tmp_path):
     out, errors = mlcv("describe", tmp_path / "gone.pcd", frame, status=2)
     assert errors == f"mlcv: {tmp_path / 'gone.pcd'}: no such file or folder\n"
-    assert "This is a black sofa." in out
+    assert "This is a green sofa." in out
 
 
 @pytest.mark.parametrize(

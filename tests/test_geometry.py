@@ -27,7 +27,7 @@ def test_iou_agrees_with_counting_points(seed):
     boxes = torch.rand(2, 6, generator=random) + torch.tensor([0, 0, 0, 1, 1, 1])
     first, second = contains(boxes, torch.rand(40_000, 3, generator=random) * 3 - 1)
     assert float(iou(*boxes)) == pytest.approx(
-        (first & second).sum() / (first | second).sum(), abs=0.03
+        float((first & second).sum() / (first | second).sum()), abs=0.03
     )
 
 

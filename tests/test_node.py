@@ -67,7 +67,7 @@ def test_a_cloud_gives_the_right_markers_captions_and_detections(rig):
     assert len(set(keys)) == len(keys)
 
     lines = rig.until(lambda: rig.heard["captions"] and rig.heard["captions"][-1].data).splitlines()
-    assert any(line.startswith("Sofa, ahead left,") and "black sofa" in line for line in lines)
+    assert any(line.startswith("Sofa, ahead left,") and "green sofa" in line for line in lines)
     assert any(line.startswith("Table, ahead right,") for line in lines)
     assert rig.scene["image_features"]
     detections = rig.until(

@@ -104,11 +104,15 @@ def box_at(x, y, z=0.45, size=(0.5, 0.5, 0.9)):
 def sighting(label, place, score=0.9, colour=None, words=""):
     classes = dict.fromkeys(PRESETS["guide"].classes, 0.0) | {label: 1.0}
     colours = np.array([name == colour for name in COLOURS], float)
-    return Sighting(place, score, classes, colours, tuple(words.split()))
+    surface = place.centre + np.outer([-0.5, 0.5], place.size * (1, 0, 0))
+    return Sighting(place, score, classes, colours, tuple(words.split()), surface)
 
 
 def thing(number, label, x, y, **details):
-    return SceneObject(number, label, 0.9, box_at(x, y), f"This is a {label}.", **details)
+    place = box_at(x, y)
+    return SceneObject(
+        number, label, 0.9, place, place.gap_to(np.zeros(3)), f"This is a {label}.", **details
+    )
 
 
 def scene_of(time, hazards=(), objects=(), blind=False):

@@ -19,7 +19,7 @@ from mlcv_ros.errors import InputError
 from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.boxes import iou
 from mlcv_ros.network.captioner import END, PAD, SPECIAL_WORDS, START, UNKNOWN, context_of
-from mlcv_ros.network.facts import box_colours, object_facts
+from mlcv_ros.network.facts import box_colours, box_members, object_facts
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.model import Network
 from mlcv_ros.network.recognizer import Recognizer
@@ -115,7 +115,7 @@ def detect_all(frames: SimulatedFrames, recognizer: Recognizer, most: int) -> li
         if not len(found.boxes):
             continue
         rgb = np.resize(frame.rgb, (len(xyz), 3)) if coloured else None
-        colours = box_colours(found.boxes, xyz, rgb)
+        colours = box_colours(box_members(found.boxes, xyz), rgb)
         fit, targets = iou(sample.boxes[:, None], found.boxes).max(1)
         yaws, descriptions = torch.full_like(found.objectness, torch.nan), []
         for row, sentences in frames.descriptions(index).items():

@@ -36,7 +36,8 @@ class ClaimScore:
         glance = Glance(Cloud(np.empty((1, 0, 3), np.float32)), 0, None, None, Pose(), Pose(), None)
         tracker, boxes = Tracker(), true_boxes(frame, required_only=False)
         labels = {row: self._config.classes[frame.label[row]] for row in boxes}
-        tracker.update(glance, Recognition(sightings, self._config.report_threshold, True, 0))
+        threshold, unproven = self._config.report_threshold, self._config.unproven_classes
+        tracker.update(glance, Recognition(sightings, threshold, True, 0, None, unproven))
         for thing in tracker.objects(glance):
             alike = [row for row in boxes if labels[row] == thing.label]
             row = max(alike, key=lambda row: _overlap(boxes[row], thing.box), default=None)

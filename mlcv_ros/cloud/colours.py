@@ -10,7 +10,7 @@ COLOURS = (
 )  # fmt: skip
 _MAJORITY = 0.55
 # Gray needs more: most things that look gray are white things in shadow.
-_SURE_SHARES = np.array([0.85 if name == "gray" else 0.6 for name in COLOURS])
+_SURE_SHARES = np.array([0.85 if name == "gray" else _MAJORITY for name in COLOURS])
 _LIGHTING_DOUBT = 0.9, 1.45
 
 

@@ -54,7 +54,7 @@ class FloorTracker:
         self._mount_height = mount_height
         self._last: Floor | None = None
         self._seen_from: np.ndarray | None = None  # the sensor's place when it last saw the floor
-        self._trust_s = self._doubt_s = 0.0
+        self._level_height = self._trust_s = self._doubt_s = 0.0
 
     def update(
         self, points: np.ndarray, view: View, fixed_from_cloud: Pose | None, elapsed_s: float
@@ -78,7 +78,7 @@ class FloorTracker:
         else:
             found = _level_near(levels, self._mount_height, 1.2 * _SAME_LEVEL_M)
         if found:
-            self._last = _fit(points, up, found, stiffness)
+            self._last, self._level_height = _fit(points, up, found, stiffness), found.height
             self._seen_from = fixed_from_cloud.translation if fixed_from_cloud else None
         elif self._mount_height is not None:
             self._last = Floor(up, self._mount_height, "mount")
@@ -98,6 +98,8 @@ class FloorTracker:
         # The sensor rose over the same floor, or the user climbed and took the floor along.
         found = _level_near(levels, last.height + moved[2], tolerance)
         found = found or _level_near(levels, last.height, tolerance)
+        # On a ramp, the floor in view is higher or lower than the floor underfoot.
+        found = found or _level_near(levels, self._level_height, 0.6 * tolerance)
         if fresh and fresh is not found and abs(fresh.height - last.height) > tolerance:
             self._doubt_s += elapsed_s
         elif found:

@@ -36,6 +36,7 @@ class Sighting:
     classes: dict[str, float]  # probabilities
     colours: np.ndarray  # shares of COLOURS; all zero for a cloud without colour
     words: tuple[str, ...]  # the captioner's own, not yet checked
+    surface: np.ndarray  # (M, 3) some of its points, the nearest among them
 
     @property
     def label(self) -> str:
@@ -53,3 +54,4 @@ class Recognition:
     image_features: bool
     elapsed_ms: float
     limitation: str | None = None  # why it ran on less than it could have
+    unproven: tuple[str, ...] = ()  # labels that the model cannot be sure of

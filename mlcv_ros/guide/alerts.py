@@ -10,8 +10,8 @@ from mlcv_ros.scene.records import Hazard
 REMIND_S = 45.0
 _FORGET_S = 3.0
 # Noise rarely lasts; a wait of a cloud or two costs a few centimetres.
-_CONFIRM_S = {"floor_unseen": 0.09}
-_USUAL_CONFIRM_S = 0.02
+_CONFIRM_S, _CAREFUL_CONFIRM_S = 0.02, 0.09
+_NOISY_FROM_M = 3.3
 _SLOW_CAMERA_S = 0.15
 _SPECIFIC_KINDS = {"drop", "stairs_down", "stairs_up", "step_up"}
 
@@ -28,7 +28,7 @@ class Alert:
     said_at: float = 0.0
 
     def is_due(self, now: float) -> bool:
-        if not self.confirmed:
+        if not self.confirmed and now - self.seen <= _SLOW_CAMERA_S:
             return False
         if self.said is None or now - self.said_at > REMIND_S:
             return True
@@ -50,6 +50,7 @@ class Alerts:
                 alert.hazard = hazard  # the same cloud, now with names
             return
         slow, previous = now - self._time > _SLOW_CAMERA_S, self.current
+        first = self._time == float("-inf")
         self._known = [alert for alert in self._known if now - alert.seen < _FORGET_S]
         self.current, self._time = [], now
         for hazard in hazards:
@@ -59,8 +60,9 @@ class Alerts:
             if alert not in previous:
                 alert.since = now
             alert.hazard, alert.seen = hazard, now
-            wait = _CONFIRM_S.get(hazard.kind, _USUAL_CONFIRM_S)
-            alert.confirmed |= slow or now - alert.since >= wait
+            careful = hazard.kind == "floor_unseen" or hazard.distance > _NOISY_FROM_M
+            lasted = now - alert.since >= (_CAREFUL_CONFIRM_S if careful else _CONFIRM_S)
+            alert.confirmed |= lasted or (slow and not (careful and first))
             self.current.append(alert)
 
     def _same_as(self, hazard: Hazard, now: float) -> Alert | None:

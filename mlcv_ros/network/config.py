@@ -78,6 +78,7 @@ class Config:
     # Also drops a part of a surer object, and a second label on the same object.
     strict_nms: bool = False
     report_threshold: float = 0.7  # the score from which the product stands by an object
+    unproven_classes: tuple[str, ...] = ()  # always named with doubt
 
     @property
     def input_width(self) -> int:
@@ -118,5 +119,7 @@ PRESETS = {
         objectness_threshold=0.25,
         strict_nms=True,
         report_threshold=0.45,
+        # The simulator has too few shapes of these to test on any that were not trained on.
+        unproven_classes=("refrigerator", "toilet", "sink", "bathtub"),
     ),
 }

@@ -11,19 +11,32 @@ from mlcv_ros.network.boxes import contains, corners, volume
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import Objects
 
+_SURFACE_POINTS = 48
 
-def box_colours(boxes: torch.Tensor, points: torch.Tensor, rgb: np.ndarray | None) -> np.ndarray:
-    """(K, len(COLOURS)) shares; all zero for a cloud without colour."""
-    shares = np.zeros((len(boxes), len(COLOURS)), np.float32)
-    if rgb is None:
-        return shares
-    rgb, inside = well_exposed(rgb), contains(boxes, points).cpu().numpy()
-    unclaimed = np.ones(len(rgb), bool)
+
+def box_members(boxes: torch.Tensor, points: torch.Tensor) -> np.ndarray:
+    """(K, N): which points belong to each box."""
+    members, unclaimed = contains(boxes, points).cpu().numpy(), np.ones(len(points), bool)
     # Smallest first: a chair that is pushed in keeps its points from the table.
     for index in volume(boxes).argsort().tolist():
-        shares[index] = steady_shares(rgb[inside[index] & unclaimed])
-        unclaimed &= ~inside[index]
-    return shares
+        if (own := members[index] & unclaimed).any():
+            members[index] = own
+        unclaimed &= ~members[index]
+    return members
+
+
+def box_colours(members: np.ndarray, rgb: np.ndarray | None) -> np.ndarray:
+    """(K, len(COLOURS)) shares; all zero for a cloud without colour."""
+    if rgb is None or not len(members):
+        return np.zeros((len(members), len(COLOURS)), np.float32)
+    rgb = well_exposed(rgb)
+    return np.array([steady_shares(rgb[own]) for own in members], np.float32)
+
+
+def surface_points(points: np.ndarray) -> np.ndarray:
+    """A spread of an object's (N, 3) points from near to far, less the very nearest strays."""
+    by_range = points[np.hypot(points[:, 0], points[:, 1]).argsort()][len(points) // 100 :]
+    return by_range[:: len(by_range) // _SURFACE_POINTS + 1]
 
 
 def facts_width(config: Config) -> int:

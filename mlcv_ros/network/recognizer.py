@@ -15,7 +15,7 @@ from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
 from mlcv_ros.errors import InputError
 from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.encoder import ImageEncoder
-from mlcv_ros.network.facts import box_colours, object_facts
+from mlcv_ros.network.facts import box_colours, box_members, object_facts, surface_points
 from mlcv_ros.network.filter import Objects, filter_proposals
 from mlcv_ros.network.inputs import LIVE_INPUTS, point_channels, select_points
 from mlcv_ros.network.picture import take_picture
@@ -79,8 +79,10 @@ class Recognizer:
             )
             limitation = f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
         elapsed_ms = 1000 * (time.perf_counter() - started)
-        threshold = self.config.report_threshold
-        return Recognition(sightings, threshold, image is not None, elapsed_ms, limitation)
+        threshold, unproven = self.config.report_threshold, self.config.unproven_classes
+        return Recognition(
+            sightings, threshold, image is not None, elapsed_ms, limitation, unproven
+        )
 
     def detect(self, points: torch.Tensor, image: ImageFeatures | None) -> Objects:
         """`points` is the network's input for one cloud."""
@@ -91,25 +93,22 @@ class Recognizer:
         self, found: Objects, xyz: torch.Tensor, rgb: np.ndarray | None, facing: float
     ) -> list[Sighting]:
         """In the frame of a viewer who looks along the yaw `facing`."""
-        colours = box_colours(found.boxes, xyz, rgb)
+        members = box_members(found.boxes, xyz)
+        colours = box_colours(members, rgb)
         captions: list[list[str]] = [[]] * len(colours)
         if self.network.describer:
             captions = self.network.describer.caption(found, object_facts(found, colours, facing))
         ground_from_walls = Pose.from_yaw(-facing)
-        columns = (
-            found.boxes.tolist(),
-            found.objectness.tolist(),
-            found.class_probabilities.tolist(),
-        )
+        points = ground_from_walls.apply(xyz.cpu().numpy())
+        boxes, probabilities = found.boxes.tolist(), found.class_probabilities.tolist()
         return [
             Sighting(
-                Box(ground_from_walls @ Pose.from_yaw(0, box[:3]), np.array(box[3:])),
+                Box(ground_from_walls @ Pose.from_yaw(0, boxes[row][:3]), np.array(boxes[row][3:])),
                 objectness,
-                dict(zip(self.config.classes, probabilities, strict=True)),
-                shares,
-                tuple(words),
+                dict(zip(self.config.classes, probabilities[row], strict=True)),
+                colours[row],
+                tuple(captions[row]),
+                surface_points(points[members[row]]),
             )
-            for box, objectness, probabilities, shares, words in zip(
-                *columns, colours, captions, strict=True
-            )
+            for row, objectness in enumerate(found.objectness.tolist())
         ]

@@ -52,7 +52,7 @@ def introduction(label: str, colour: str | None, doubtful: bool = False) -> str:
 def checked_relation(words: Sequence[str], subject: Subject, others: Sequence[Subject]) -> str:
     """The captioner's first relation that the boxes bear out; failing that, a measured one."""
     named = sorted(
-        (other for other in others if other.label != "other"),
+        (other for other in others if _is_a_landmark(other, subject)),
         key=lambda other: other.box.gap_to(subject.box.centre),
     )[:6]
     true = [
@@ -66,6 +66,12 @@ def checked_relation(words: Sequence[str], subject: Subject, others: Sequence[Su
     relation, label = (claimed or true)[0]
     article = "another" if label == subject.label else "the"
     return f"It is {PHRASES[relation][0]} {article} {noun(label)}."
+
+
+def _is_a_landmark(other: Subject, subject: Subject) -> bool:
+    """Two like boxes that run into each other may be halves of one thing."""
+    reach = other.box.gap_to(subject.box.centre) - subject.box.size[:2].min() / 2
+    return other.label != "other" and (other.label != subject.label or reach > -0.05)
 
 
 def claimed_relations(words: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -33,16 +33,16 @@ def find_fall(ground: Ground, glance: Glance, corridor: Corridor) -> Hazard | No
         if edge >= corridor.length:
             break
         below = np.append(region.ravel(), False)[ground.cell] & (ground.rise < -roughness(0))
-        floor_behind = ground.rays[rows.stop :, lanes, ON].sum() > 10
+        floor_around = ground.rays[rows.start + 1 :, :, ON].sum() > 0.25 * below.sum()
         lower_floor = (region & falls).sum() * BIN_M * lane_m >= _LEAST_DROP_M2
-        if lower_floor and not _is_reflection(ground, below, floor_behind):
+        if lower_floor and not _is_reflection(ground, below, floor_around):
             kind, top = _kind_of_fall(ground, below, edge)
         elif _is_large(region, lane_m):
             kind, top = "floor_unseen", None
         else:
             continue
         first = np.flatnonzero(region[rows.start : rows.start + 3].any(0))
-        left = ((first[0] + first[-1] + 1) / 2 - LANES / 2) * lane_m
+        left = (int(first[0] + first[-1] + 1) / 2 - LANES / 2) * lane_m
         floor_before = ground.rays[max(rows.start - 3, 0) : rows.start + 1, lanes, ON].sum()
         return Hazard(kind, edge, left, top, 0.0, len(first) * lane_m / 2, bool(floor_before < 5))
     return None
@@ -71,10 +71,10 @@ def _expected_rays(ground: Ground, glance: Glance, lane_m: float) -> np.ndarray:
     return (expected * judged).reshape(ground.rays.shape[:2])
 
 
-def _is_reflection(ground: Ground, below: np.ndarray, floor_behind: bool) -> bool:
+def _is_reflection(ground: Ground, below: np.ndarray, floor_around: bool) -> bool:
     """A shiny floor shows lamps far beneath it, and other things at their mirror image."""
     depths = -ground.rise[below]
-    if floor_behind and np.median(depths) > _LAMP_DEPTH_M:
+    if floor_around and np.median(depths) > _LAMP_DEPTH_M:
         return True
     images = (ground.points[below] + np.outer(2 * depths, (0, 0, 1)))[:: len(depths) // 60 + 1]
     standing = ground.points[ground.rise > 0.05][::4]

@@ -87,7 +87,8 @@ class HazardWatch:
     def _screens(self, obstacle: Hazard, fall: Hazard) -> bool:
         """Dark patches on a thing look like missing floor behind it, where nobody can walk."""
         standing = obstacle.kind != "overhead" and obstacle.distance < fall.distance + 0.15
-        return standing and fall.kind == "floor_unseen"
+        tall = (obstacle.top or 0) - obstacle.bottom > 0.25
+        return standing and tall and fall.kind == "floor_unseen"
 
     def _too_close(self, glance: Glance) -> list[Hazard]:
         """Depth that fades at the end of an approach: the thing is under the minimum range."""

@@ -20,11 +20,14 @@ _SHAPE_M = 1.3  # how much of a thing is needed to tell stairs from a box
 _HIGHEST_STEP_M = 0.25
 _STAIR_WIDTH_M = 0.45
 _CHEST_M = 1.0
+_NOISE_DEVIATIONS, _MOST_RIPPLE = 4.5, 0.036
 
 
 def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[Hazard]:
     """The nearest thing that a cane would find, and the nearest that it would miss."""
-    solid = _solid_points(ground.points, ground.rise, glance, corridor)
+    ahead = abs(ground.points[:, 0] - np.float32(ground.sensor[0]))
+    rise = np.where(ground.rise > _ripple(ground, ahead) * ahead, ground.rise, 0)
+    solid = _solid_points(ground.points, rise, glance, corridor)
     hazards: list[Hazard] = []
     start = 0
     while start < len(solid) and len({hazard.kind == "overhead" for hazard in hazards}) < 2:
@@ -33,8 +36,7 @@ def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[H
             hazard = _measured(solid[start:stop])
             if hazard.distance >= corridor.length:
                 break
-            # Behind something that a cane will find, only a danger to chest or head is news.
-            hanging = (not hazards or (hazard.top or 0) > _CHEST_M) and _hangs(hazard, ground)
+            hanging = (not hazards or _is_news(hazard, solid[:start])) and _hangs(hazard, ground)
             if hanging and not any(known.kind == "overhead" for known in hazards):
                 hazards.append(replace(hazard, kind="overhead"))
             elif not hanging and all(known.kind == "overhead" for known in hazards):
@@ -56,6 +58,16 @@ def nearest_by_range(glance: Glance, corridor: Corridor) -> list[Hazard]:
         return []
     front = _measured(solid[solid[:, 0] < solid[_LEAST_POINTS - 1, 0] + _FRONT_M])
     return [replace(front, top=None)] if front.distance < corridor.length else []
+
+
+def _ripple(ground: Ground, ahead: np.ndarray) -> float:
+    """How high this camera's noise can lift the floor, for each metre of range."""
+    # Judged from the points below the floor, since those above it may be real.
+    dips = (ground.cell >= 0) & (ground.rise < 0) & (ground.rise > -0.1) & (ahead > 1.5)
+    if dips.sum() < 100:
+        return 0.0
+    deviation = 1.48 * float(np.median(-ground.rise[dips] / ahead[dips]))
+    return min(_NOISE_DEVIATIONS * deviation, _MOST_RIPPLE)
 
 
 def _solid_points(
@@ -119,6 +131,12 @@ def _begins_unseen(front: Hazard, glance: Glance) -> bool:
     return bool(
         below and (front.top or 0) - front.bottom < 0.25 and not glance.view.sees(place, 0)[0]
     )
+
+
+def _is_news(front: Hazard, nearer: np.ndarray) -> bool:
+    """Behind something else, only a danger to chest or head is, and not that thing's own top."""
+    touching = nearer[nearer[:, 0] > front.distance - _FRONT_M, 2]
+    return (front.top or 0) > max(_CHEST_M, touching.max(initial=0) + 0.1)
 
 
 def _hangs(front: Hazard, ground: Ground) -> bool:

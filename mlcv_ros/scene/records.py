@@ -40,14 +40,11 @@ class SceneObject:
     label: str
     score: float
     box: Box  # in the user's frame
+    distance: float  # horizontal, to its nearest surface
     caption: str
     colour: str | None = None
     doubtful: bool = False
     in_view: bool = True  # false when it is only remembered
-
-    @property
-    def distance(self) -> float:
-        return self.box.gap_to(np.zeros(3))
 
     @property
     def bearing_deg(self) -> float:

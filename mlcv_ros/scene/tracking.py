@@ -39,6 +39,7 @@ class _Track:
     in_view: bool = True
     words: tuple[str, ...] = ()
     relation: str = ""
+    surface: np.ndarray = field(default_factory=lambda: np.zeros((1, 3)))  # in the box's own frame
 
     def absorb(self, sighting: Sighting, box: Box, time: float, threshold: float) -> None:
         """Running means, in which confident sightings count most."""
@@ -54,6 +55,7 @@ class _Track:
         # Once trusted, an object stays through weaker sightings, so that it does not flicker.
         self.trusted = self.score >= threshold * (0.5 if self.trusted else 1)
         self.box, self.time, self.words = box, time, sighting.words
+        self.surface = sighting.box.pose.inverse().apply(sighting.surface)
         self.misses, self.in_view = 0, True
 
     @property
@@ -67,6 +69,7 @@ class Tracker:
         self._ids = count(1)
         self._anchored = False
         self._threshold = 1.0
+        self._unproven: tuple[str, ...] = ()
 
     def forget(self) -> None:
         self._tracks = []
@@ -75,7 +78,8 @@ class Tracker:
         anchored = glance.fixed_from_cloud is not None
         if anchored != self._anchored:
             self.forget()
-        self._anchored, self._threshold = anchored, recognition.threshold
+        self._anchored = anchored
+        self._threshold, self._unproven = recognition.threshold, recognition.unproven
         anchor_from_cloud = glance.fixed_from_cloud or glance.user_from_cloud
         anchor_from_ground = anchor_from_cloud @ glance.ground_from_cloud.inverse()
         sightings = recognition.sightings
@@ -109,18 +113,22 @@ class Tracker:
         for track in self._tracks:
             if track.trusted and self._is_current(track, glance.time):
                 subject = _subject(track, user_from_anchor)
-                doubtful = track.label != "other" and track.score < self._threshold + _DOUBT_MARGIN
+                doubtful = track.label != "other" and not self._is_sure(track)
+                distance = float(np.hypot(*subject.box.pose.apply(track.surface).T[:2]).min())
                 in_view = track.in_view and glance.time - track.time < _CURRENT_S
                 caption = introduction(track.label, subject.colour, doubtful)
                 # Left and right change as the user moves on.
                 caption = f"{caption} {track.relation if in_view else ''}".strip()
                 objects.append(
                     SceneObject(
-                        track.id, track.label, track.score, subject.box, caption, subject.colour,
-                        doubtful, in_view,
+                        track.id, track.label, track.score, subject.box, distance, caption,
+                        subject.colour, doubtful, in_view,
                     )
                 )  # fmt: skip
         return sorted(objects, key=lambda thing: thing.distance)
+
+    def _is_sure(self, track: _Track) -> bool:
+        return track.score >= self._threshold + _DOUBT_MARGIN and track.label not in self._unproven
 
     def _is_current(self, track: _Track, now: float) -> bool:
         stays = self._anchored and track.label != "person"
@@ -166,7 +174,7 @@ class Tracker:
     def _check_captions(self, user_from_anchor: Pose) -> None:
         current = [track for track in self._tracks if track.trusted and track.in_view]
         subjects = {track: _subject(track, user_from_anchor) for track in current}
-        sure = [track for track in current if track.score >= self._threshold + _DOUBT_MARGIN]
+        sure = [track for track in current if self._is_sure(track)]
         for track in current:
             others = [subjects[other] for other in sure if other is not track]
             track.relation = checked_relation(track.words, subjects[track], others)

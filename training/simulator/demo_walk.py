@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from training.simulator.views import Photographer
 
 SEED = 3
 _FRAMES, _RATE = 36, 3.0
+_COLOURS = {"sofa": (0.2, 0.5, 0.25), "table": (0.45, 0.28, 0.15)}
 
 
 def demo_room() -> Room:
@@ -32,6 +34,8 @@ def demo_room() -> Room:
         (furniture.cupboard(style, 1.2, 0.5, 1.0, True), "cabinet", 3.6, 2.2, 0.0),
         (fittings.waste_bin(style), "bin", 4.9, -0.6, 0.0),
     ):
+        if label in _COLOURS:
+            model = [replace(part, material=Material(_COLOURS[label])) for part in model]
         room.put(model, label, Pose.from_yaw(yaw, (x, y, 0)), force=True)
     room.shell.append(box((3.4, 0.3, 1.6), (3.45, 1.3, 1.9), Material((0.1, 0.5, 0.2))))
     room.shell += [

@@ -37,7 +37,8 @@ def measure_depth(
     shape, true = seen.depth.shape, seen.depth
     blurred = ndimage.uniform_filter(true, 3)
     edge = abs(blurred - true) > 0.02 * true
-    flying = edge & (rng.random(shape, np.float32) < faults.flying_share)
+    between_two = edge & (ndimage.minimum_filter(true, 3) > 0)
+    flying = between_two & (rng.random(shape, np.float32) < faults.flying_share)
     ripple = 0.8 * blotches(shape, 36, rng) + 0.6 * blotches(shape, 150, rng)
     depth = np.where(flying, blurred, true) + faults.noise * true**2 * ripple
     facing = abs(np.einsum("...i,...i", seen.normals, seen.rays))
