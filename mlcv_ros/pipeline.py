@@ -48,6 +48,7 @@ class Pipeline:
             self._hazards, self._world_began = HazardWatch(self.settings.corridor), now
             self._tracker.forget()
             self.announcer.forget()
+        self.announcer.walking = self.odometry.walking
         self.liveness.notice(glance)
         self.announcer.faults.set("position", self.odometry.lost, now)
         hazards = [] if as_map else self._hazards.update(glance)

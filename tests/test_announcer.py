@@ -65,6 +65,19 @@ def test_a_hazard_cuts_off_a_description_which_then_goes_on(listener):
     assert [text.split(",")[0] for text in listener.hear(8, [DROP], ROOM)] == ["Bed", "Cabinet"]
 
 
+def test_a_sweep_goes_left_to_right_and_a_walker_hears_less(listener):
+    def names(**order):
+        return [
+            part.split(",")[0]
+            for part in listener.announcer.describe(listener.now, **order).split(". ")
+        ]
+
+    listener.hear(0.1, objects=[*ROOM, thing(4, "tv", 5, 0)])
+    assert names(left_to_right=True) == ["Table", "Cabinet", "TV", "Bed"]
+    listener.announcer.walking = True
+    assert names() == ["Table", "Bed", "Cabinet"]
+
+
 def test_a_fall_cuts_off_an_obstacle_which_is_said_again(listener):
     said = listener.hear(0.2, [BOX]) + listener.hear(6, [BOX, DROP])
     assert [text.split(",")[0] for text in said] == ["Obstacle", "Drop", "Obstacle"]

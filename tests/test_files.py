@@ -36,6 +36,12 @@ def test_pcd(tmp_path, encoding):
     assert_is_the_cloud(read(tmp_path / "salle à manger.PCD"))
 
 
+def test_a_text_pcd_with_padded_rows(tmp_path):
+    header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nPOINTS 2\nDATA ascii\n"
+    (tmp_path / "a.pcd").write_text(header + "1  2\t3 \r\n4 5 6 \n  \n")
+    assert read(tmp_path / "a.pcd").xyz.tolist() == [[[1, 2, 3], [4, 5, 6]]]
+
+
 @pytest.mark.parametrize("text", [False, True])
 def test_ply(tmp_path, text):
     vertices = np.rec.fromarrays([*CLOUD.xyz[0].T, *CLOUD.rgb[0].T], names="x,y,z,red,green,blue")

@@ -104,10 +104,13 @@ def test_odometry_remembers_what_has_left_the_view(kind):
     assert (hazard.kind, hazard.distance) == (kind, pytest.approx(0.7, abs=0.16))
 
 
-def test_what_is_looked_at_and_gone_is_not_remembered():
+@pytest.mark.parametrize("x", [0.6, 2.5])
+def test_what_is_looked_at_and_gone_is_not_remembered(x):
     pipeline, camera = Pipeline(Settings()), camera_at()
     pipeline.tree.add("odom", "camera", camera.pose, None)
-    for number, world in enumerate([WORLDS["obstacle"]] * 5 + [[FLOOR]], start=1):
+    for number, world in enumerate(
+        [[FLOOR, ((x, -0.2, 0), (x + 0.3, 0.2, 1.7))]] * 5 + [[FLOOR]], start=1
+    ):
         glance = pipeline.watch(look(world, camera, number), number / 10)
         assert bool(glance.hazards) == (number <= 5)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import plyfile
@@ -42,17 +44,22 @@ def read_cloud(path: Path) -> Cloud:
         return READERS[suffix](path)
 
 
-def _check_claimed_counts(path: Path, keyword: bytes) -> None:
-    """Before a reader sets memory aside for them."""
+def _checked_header(path: Path, keyword: bytes) -> list[bytes]:
+    """The first lines. Counts are checked before a reader sets memory aside for them."""
     with path.open("rb") as file:
-        for line in file.read(_HEADER_BYTES).splitlines():
-            if line.startswith(keyword):
-                check_point_count(int(line.split()[-1]))
+        lines = [line.strip() for line in file.read(_HEADER_BYTES).splitlines()]
+    for line in lines:
+        if line.startswith(keyword):
+            check_point_count(int(line.split()[-1]))
+    return lines
 
 
 def _read_pcd(path: Path) -> Cloud:
-    _check_claimed_counts(path, b"POINTS ")
-    pcd = pypcd4.PointCloud.from_path(path)
+    text = b"DATA ascii" in _checked_header(path, b"POINTS ")
+    with path.open("rb") as file:
+        # pypcd4 takes exactly one space between values, but other writers pad their rows.
+        tidy = io.BytesIO(b"\n".join(b" ".join(row.split()) for row in file)) if text else file
+        pcd = pypcd4.PointCloud.from_fileobj(cast(io.BufferedReader, tidy))
     header, records = pcd.metadata, np.atleast_1d(pcd.pc_data)
     if len(records) < header.points:
         raise InputError(f"cut off after {len(records):,} of {header.points:,} points")
@@ -61,7 +68,7 @@ def _read_pcd(path: Path) -> Cloud:
 
 
 def _read_ply(path: Path) -> Cloud:
-    _check_claimed_counts(path, b"element ")
+    _checked_header(path, b"element ")
     return cloud_from_fields(np.asarray(plyfile.PlyData.read(str(path))["vertex"].data)[None])
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -54,7 +56,7 @@ class FloorTracker:
         self._mount_height = mount_height
         self._last: Floor | None = None
         self._seen_from: np.ndarray | None = None  # the sensor's place when it last saw the floor
-        self._level_height = self._trust_s = self._doubt_s = 0.0
+        self._trust_s = self._doubt_s = 0.0
 
     def update(
         self, points: np.ndarray, view: View, fixed_from_cloud: Pose | None, elapsed_s: float
@@ -71,14 +73,15 @@ class FloorTracker:
             walls = view.patches.normals[abs(view.patches.normals @ up) < 0.1]
             stiffness = walls.T @ walls / max(len(walls), 30)
         levels = _levels(view.patches, up)
+        fit = partial(_fit, points, up, stiffness)
         if self._mount_height is None:
             found = self._follow(
-                levels, _underfoot(levels, points, up), fixed_from_cloud, elapsed_s
+                levels, _underfoot(levels, points, up), fit, fixed_from_cloud, elapsed_s
             )
         else:
             found = _level_near(levels, self._mount_height, 1.2 * _SAME_LEVEL_M)
         if found:
-            self._last, self._level_height = _fit(points, up, found, stiffness), found.height
+            self._last = fit(found)
             self._seen_from = fixed_from_cloud.translation if fixed_from_cloud else None
         elif self._mount_height is not None:
             self._last = Floor(up, self._mount_height, "mount")
@@ -87,7 +90,12 @@ class FloorTracker:
         return self._last
 
     def _follow(
-        self, levels: list[_Level], fresh: _Level | None, pose: Pose | None, elapsed_s: float
+        self,
+        levels: list[_Level],
+        fresh: _Level | None,
+        fit: Callable[[_Level], Floor],
+        pose: Pose | None,
+        elapsed_s: float,
     ) -> _Level | None:
         """The level that was the floor before. `fresh` is what this view alone would choose."""
         if not (last := self._last):
@@ -98,8 +106,9 @@ class FloorTracker:
         # The sensor rose over the same floor, or the user climbed and took the floor along.
         found = _level_near(levels, last.height + moved[2], tolerance)
         found = found or _level_near(levels, last.height, tolerance)
-        # On a ramp, the floor in view is higher or lower than the floor underfoot.
-        found = found or _level_near(levels, self._level_height, 0.6 * tolerance)
+        # Near a ramp, a level's height is off until its own tilt has been fitted.
+        if not found and fresh and abs(fit(fresh).height - last.height) < tolerance:
+            found = fresh
         if fresh and fresh is not found and abs(fresh.height - last.height) > tolerance:
             self._doubt_s += elapsed_s
         elif found:
@@ -212,7 +221,7 @@ def _looks_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> b
     return plausible and level.span < largest and not treads
 
 
-def _fit(points: np.ndarray, up: np.ndarray, level: _Level, stiffness: np.ndarray) -> Floor:
+def _fit(points: np.ndarray, up: np.ndarray, stiffness: np.ndarray, level: _Level) -> Floor:
     """A robust plane through the level's points, less the farthest, which are the noisiest."""
     height, start = level.height, up
     reach = np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))

@@ -53,11 +53,14 @@ class View:
         inside = (abs(local[:, 1:]) < _BORDER * self.half * local[:, :1]).all(1)
         return inside & (local[:, 0] > nearest_m)
 
-    def hides(self, place: np.ndarray, margin_m: float) -> bool:
-        """Whether something stands between the sensor and a place that it `sees`."""
+    def depth_past(self, place: np.ndarray) -> float:
+        """How far behind a place that it `sees` the nearest surface is.
+
+        Negative when something hides the place, and NaN when nothing returned.
+        """
         ahead, *offsets = self.lens.matrix @ place
         cell = ((np.array(offsets) / ahead + WIDEST_TANGENT) / _CELL).astype(int)
-        return bool(0 < self.depths[tuple(cell)] < ahead - margin_m)
+        return float((self.depths[tuple(cell)] or np.nan) - ahead)
 
 
 def survey(cloud: Cloud, axes: Axes, before: View | None = None) -> View:

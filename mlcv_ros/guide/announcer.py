@@ -18,6 +18,7 @@ from mlcv_ros.settings import Speech
 FRESH_S = 1.5
 _WITHIN_REACH_M = 1.2
 _REQUEST_PATIENCE_S = 6.0
+_GROUPS_WALKING = 3
 
 
 class Rank(IntEnum):
@@ -46,6 +47,7 @@ class Announcer:
     def __init__(self, speech: Speech) -> None:
         self.speech = speech
         self.faults = Faults()
+        self.walking = False
         self._alerts, self._landmarks = Alerts(), Landmarks()
         self._latest: Scene | None = None
         self._now = self._quiet_from = self._answered_at = float("-inf")
@@ -92,13 +94,18 @@ class Announcer:
                 return text
         return None
 
-    def describe(self, now: float) -> str:
-        """Queues a description, and returns all of it."""
+    def describe(self, now: float, left_to_right: bool = False) -> str:
+        """Queues a description, and returns all of it. It is shorter while the user walks."""
         self._now = now
         parts = [self._of_fault(name, True) for name in self.faults.active(now)]
         if scene := self._scene:
             parts[:0] = [self._of_hazard(alert) for alert in self._alerts.current]
-            parts += [self._of_objects(group) for group in phrasing.grouped(scene, self.speech)]
+            groups = phrasing.grouped(scene, self.speech)[
+                : _GROUPS_WALKING if self.walking else None
+            ]
+            if left_to_right:
+                groups.sort(key=lambda group: -group[0].bearing_deg)
+            parts += map(self._of_objects, groups)
         return self._reply(now, *parts or [Sentence(Rank.REQUEST, self._nothing_words)])
 
     def repeat(self, now: float) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import threading
 import time
 from pathlib import Path
 
@@ -45,12 +47,19 @@ class Recognizer:
     def load_encoder(self) -> ImageEncoder | None:
         """The image encoder, if the model uses one and it can be had."""
         if self.config.image_features and not self._encoder and time.monotonic() >= self._next_try:
-            try:
-                self._encoder = ImageEncoder(self.device)
-            except InputError as error:
-                self._encoder_fault = str(error)
-                self._next_try = time.monotonic() + _ENCODER_RETRY_S
+            self._next_try = math.inf
+            if self._encoder_fault:
+                # A dead network can take long to say so, and recognition must go on meanwhile.
+                threading.Thread(target=self._try_encoder, daemon=True).start()
+            else:
+                self._try_encoder()
         return self._encoder
+
+    def _try_encoder(self) -> None:
+        try:
+            self._encoder = ImageEncoder(self.device)
+        except InputError as error:
+            self._encoder_fault, self._next_try = str(error), time.monotonic() + _ENCODER_RETRY_S
 
     @torch.inference_mode()
     def __call__(self, cloud: Cloud, ground_from_cloud: Pose, axes: Axes | None) -> Recognition:

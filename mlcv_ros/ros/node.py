@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ class CaptionerNode(Node):
         self._captions_current = False
 
         self._trigger("~/describe", self._announcer.describe)
+        self._trigger("~/sweep", partial(self._announcer.describe, left_to_right=True))
         self._trigger("~/repeat", self._announcer.repeat)
         self._trigger("~/stop", self._stop)
         self.create_service(SetBool, "~/mute", self._on_mute)

@@ -93,7 +93,10 @@ class HazardWatch:
     def _too_close(self, glance: Glance) -> list[Hazard]:
         """Depth that fades at the end of an approach: the thing is under the minimum range."""
         assert glance.view is not None
-        if not self._close or glance.time - self._close_time > 1.5 or glance.view.coverage > 0.3:
+        sees_on = (
+            glance.view.coverage > 0.3 or (glance.view.depths > 1.5 * _ARMS_LENGTH_M).sum() > 20
+        )
+        if not self._close or glance.time - self._close_time > 1.5 or sees_on:
             return []
         self._close_time = glance.time
         touching = float(glance.user_from_cloud.translation[0]) + 0.3
@@ -117,10 +120,7 @@ class HazardWatch:
             if (match := _same_place(memory, fresh)) is not None:
                 fresh[match] = replace(fresh[match], sightings=memory.sightings + 1)
                 continue
-            # Only what is well inside the view counts as looked at and gone.
-            margin = np.array([[0, 0, 0], [0, 0, 0.15], [0, 0, -0.15]])
-            probes = cloud_from_fixed.apply(memory.edge[2] + margin)
-            looked_at = not glance.blind and glance.view.sees(probes, 0.7).all()
+            looked_at = _looked_at(cloud_from_fixed, memory.edge[2], glance)
             glitch = memory.sightings < 2 and glance.time - memory.time < 0.15
             if looked_at or glitch or glance.time - memory.time > _REMEMBER_S:
                 continue
@@ -134,6 +134,16 @@ class HazardWatch:
                 )
         self._memories = (fresh + kept)[:_MOST_REMEMBERED]
         return recalled
+
+
+def _looked_at(cloud_from_fixed: Pose, place: np.ndarray, glance: Glance) -> bool:
+    """Whether a hazard at this place in the fixed frame would have been seen."""
+    assert glance.view is not None
+    probes = cloud_from_fixed.apply(place + np.outer((0, 0.1, -0.1), (0, 0, 1)))
+    if glance.blind or not glance.view.sees(probes, 0.2).all():
+        return False
+    # Close up it could be under the minimum range, unless the camera sees what is behind it.
+    return bool(np.linalg.norm(probes[0]) > 0.8 or glance.view.depth_past(probes[0]) > 0.4)
 
 
 def _leading_edge(hazard: Hazard) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Notices when poses are lost, and when time or position jumps."""
+"""Notices when the user walks, when poses are lost, and when time or position jumps."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.scene.records import Glance
 
 _JUMP_M = 0.75
-_FASTEST_M_PER_S = 3.0
+_SLOWEST_M_PER_S, _FASTEST_M_PER_S = 0.3, 3.0
 _BACKWARDS_S = 0.5
 
 
 class Odometry:
     def __init__(self) -> None:
         self.lost = False  # there were poses, and now there are none
+        self.walking = False
         self._pose: Pose | None = None
         self._pose_stamp = self._stamp = float("-inf")
 
@@ -24,8 +25,10 @@ class Odometry:
         jumped, self._stamp = stamp < self._stamp - _BACKWARDS_S, stamp
         self.lost = pose is None and self._pose is not None
         if pose and self._pose:
-            allowed = _JUMP_M + _FASTEST_M_PER_S * abs(stamp - self._pose_stamp)
-            jumped |= bool(np.linalg.norm(pose.translation - self._pose.translation) > allowed)
+            moved = float(np.linalg.norm(pose.translation - self._pose.translation))
+            elapsed = abs(stamp - self._pose_stamp)
+            jumped |= moved > _JUMP_M + _FASTEST_M_PER_S * elapsed
+            self.walking = moved > _SLOWEST_M_PER_S * elapsed
         if pose:
             self._pose, self._pose_stamp = pose, stamp
         return jumped

@@ -165,11 +165,9 @@ class Tracker:
         if not self._anchored or glance.view is None:
             return True
         place = anchor_from_cloud.inverse().apply(track.box.centre)
-        in_range = np.linalg.norm(place) < 5 and not glance.blind
-        depth = float(track.box.size[:2].max())
-        return bool(
-            in_range and glance.view.sees(place[None])[0] and not glance.view.hides(place, depth)
-        )
+        if glance.blind or np.linalg.norm(place) > 5 or not glance.view.sees(place[None])[0]:
+            return False
+        return not glance.view.depth_past(place) < -track.box.size[:2].max()
 
     def _check_captions(self, user_from_anchor: Pose) -> None:
         current = [track for track in self._tracks if track.trusted and track.in_view]
