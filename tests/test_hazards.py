@@ -35,6 +35,32 @@ def test_each_kind_is_found_at_its_distance(kind, mount, form):
     assert (hazard.kind, hazard.distance) == (kind, pytest.approx(2.5, abs=0.16))
 
 
+def voxel_filtered(solids, voxel):
+    points = flattened(look(solids, camera_at(shape=(480, 640)))).xyz[0]
+    _, first = np.unique(
+        np.floor(points / voxel).astype(int) @ (1, 1000, 1000**2), return_index=True
+    )
+    return Cloud(points[first][None])
+
+
+@pytest.mark.parametrize(
+    "thinned",
+    [
+        lambda solids: voxel_filtered(solids, 0.03),
+        lambda solids: voxel_filtered(solids, 0.08),
+        lambda solids: look(solids, camera_at(shape=(48, 64))),
+    ],
+    ids=["3 cm voxels", "8 cm voxels", "64 by 48"],
+)
+def test_a_thinned_cloud_gives_the_same_hazards(thinned):
+    assert hazards(thinned([FLOOR])) == []
+    [near] = hazards(thinned([FLOOR, ((0.8, -0.2, 0), (1.0, 0.2, 1.5))]))
+    assert (near.kind, round(near.distance, 1)) == ("obstacle", 0.8)
+    for kind in ("obstacle", "overhead", "drop", "floor_unseen"):
+        [hazard] = hazards(thinned(WORLDS[kind]))
+        assert (hazard.kind, hazard.distance) == (kind, pytest.approx(2.5, abs=0.25))
+
+
 @given(st.floats(1.4, 3.8), st.floats(-1.2, 1.2))
 def test_a_pole_counts_only_inside_the_users_corridor(x, y):
     cloud = look([FLOOR, ((x, y - 0.02, 0), (x + 0.04, y + 0.02, 2))])

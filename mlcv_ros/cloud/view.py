@@ -103,6 +103,12 @@ def _image_half_view(cloud: Cloud, axes: Axes) -> np.ndarray:
 
 
 def _patches(sums: np.ndarray) -> Patches:
+    # A sparse cloud needs larger cells to show a surface's tilt.
+    while (
+        len(sums) > _CELLS // 4
+        and (sums[..., 0] >= _LEAST_PATCH_POINTS).sum() < 0.6 * (sums[..., 0] > 0).sum()
+    ):
+        sums = sums.reshape(len(sums) // 2, 2, len(sums) // 2, 2, -1).sum((1, 3))
     sums = sums[sums[..., 0] >= _LEAST_PATCH_POINTS]
     centres = sums[:, 1:4] / sums[:, :1]
     scatter = (sums[:, 4:] / sums[:, :1]).reshape(-1, 3, 3) - centres[:, None] * centres[..., None]

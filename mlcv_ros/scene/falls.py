@@ -14,6 +14,7 @@ _LEAST_GRAZE = 0.09  # at flatter angles than this, most floors return nothing
 _NEAREST_FLOOR_M = 0.65  # within this a camera may be under its minimum range
 _LEAST_DROP_M2, _LEAST_VOID_M2, _LEAST_VOID_M = 0.1, 0.6, 0.5
 _LAMP_DEPTH_M = 2.2
+_LEAST_RAYS = 1.0
 
 
 def find_fall(ground: Ground, glance: Glance, corridor: Corridor) -> Hazard | None:
@@ -25,7 +26,9 @@ def find_fall(ground: Ground, glance: Glance, corridor: Corridor) -> Hazard | No
     on, through, blocked = rays[..., ON], rays[..., THROUGH], rays[..., BLOCKED]
     falls = (through >= 2) & (through > 3 * on) & (through > blocked)
     # A surface that climbs or sinks like a ramp gets more or fewer rays, hence the wide margin.
-    void = (expected > 1.5) & (on + blocked <= 0.16 * expected)
+    # A voxel filter leaves near floor no denser than the rest, hence the cap.
+    usual = np.minimum(expected, np.median(on[on > 0]) if on.any() else np.inf)
+    void = (expected > _LEAST_RAYS) & (on + blocked <= 0.16 * usual)
     void[round(corridor.length / BIN_M) :] = False
     regions, _ = ndimage.label(ndimage.binary_opening(falls | void, np.ones((2, 2))))
     for number, (rows, lanes) in enumerate(ndimage.find_objects(regions), start=1):

@@ -12,9 +12,10 @@ from mlcv_ros.scene.records import Glance, Hazard
 from mlcv_ros.settings import Corridor
 
 CANE_REACH_M = 0.685  # a cane misses any edge higher than this
-_VOXEL_M = 0.06
+_VOXEL_M, _SPARSE_VOXEL_M = 0.06, 0.11
+_SPARSE_BELOW = 12_000  # points
 _LEAST_AREA_M2 = 0.0012
-_LEAST_POINTS = 5
+_LEAST_POINTS, _ENOUGH_POINTS = 5, 12
 _FRONT_M = 0.25
 _SHAPE_M = 1.3  # how much of a thing is needed to tell stairs from a box
 _HIGHEST_STEP_M = 0.25
@@ -77,25 +78,33 @@ def _solid_points(
     assert glance.view is not None
     extent = np.array([corridor.length + _SHAPE_M, corridor.width, corridor.height])
     per_area = glance.view.density * _LEAST_AREA_M2
-    solid = _supported(points, rise, extent, glance.user_from_cloud.translation, per_area)
+    voxel = _SPARSE_VOXEL_M if len(points) < _SPARSE_BELOW else _VOXEL_M
+    solid = _supported(points, rise, extent, glance.user_from_cloud.translation, per_area, voxel)
     return solid[solid[:, 0].argsort()]
 
 
 @numba.njit(
-    "(float32[:, ::1], float32[::1], float64[::1], float64[:], float64)", cache=True, nogil=True
+    "(float32[:, ::1], float32[::1], float64[::1], float64[:], float64, float64)",
+    cache=True,
+    nogil=True,
 )
 def _supported(
-    points: np.ndarray, rise: np.ndarray, extent: np.ndarray, sensor: np.ndarray, per_area: float
+    points: np.ndarray,
+    rise: np.ndarray,
+    extent: np.ndarray,
+    sensor: np.ndarray,
+    per_area: float,
+    voxel: float,
 ) -> np.ndarray:
     """Points in the corridor with enough others around them; flying pixels have too few."""
-    shape = (extent / _VOXEL_M).astype(np.int64) + 3
+    shape = (extent / voxel).astype(np.int64) + 3
     counts = np.zeros((shape[0], shape[1], shape[2]), np.int32)
     inside, voxels, total = np.empty((len(points), 3)), np.empty((len(points), 3), np.int32), 0
     for index in range(len(points)):
         x, y, z = points[index, 0], points[index, 1], rise[index]
         lowest = roughness(abs(x - sensor[0])) + 0.01
         if 0 < x < extent[0] and abs(y) < extent[1] / 2 and lowest < z < extent[2]:
-            i, j, k = int(x / _VOXEL_M), int((y + extent[1] / 2) / _VOXEL_M), int(z / _VOXEL_M)
+            i, j, k = int(x / voxel), int((y + extent[1] / 2) / voxel), int(z / voxel)
             counts[i + 1, j + 1, k + 1] += 1
             inside[total, 0], inside[total, 1], inside[total, 2] = x, y, z
             voxels[total, 0], voxels[total, 1], voxels[total, 2] = i, j, k
@@ -108,7 +117,7 @@ def _supported(
         squared_range = 0.25
         for axis in range(3):
             squared_range += (inside[index, axis] - sensor[axis]) ** 2
-        if around[i, j, k] >= max(_LEAST_POINTS, per_area / squared_range):
+        if around[i, j, k] >= min(max(_LEAST_POINTS, per_area / squared_range), _ENOUGH_POINTS):
             for axis in range(3):
                 inside[kept, axis] = inside[index, axis]
             kept += 1
