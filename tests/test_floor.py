@@ -48,6 +48,15 @@ def test_the_landing_is_the_floor_at_the_top_of_stairs():
     assert [hazard.kind for hazard in glance.hazards] == ["stairs_down"]
 
 
+def test_the_end_of_a_narrow_passage_is_a_drop_and_not_a_table():
+    walls = [((-5, side * 0.6, -5), (9, side * 0.7, 3)) for side in (-1, 1)]
+    floors = [((-5, -1, -5), (1.8, 1, 0)), ((1.8, -1, -5), (9, 1, -0.6))]
+    glance = watch(look(walls + floors, camera_at(height=0.9)))
+    assert [(hazard.kind, round(hazard.distance, 1)) for hazard in glance.hazards] == [
+        ("drop", 1.8)
+    ]
+
+
 def test_with_only_a_wall_in_view_the_floor_is_unknown_but_the_wall_is_not():
     cloud = look([FLOOR, WALL], camera_at(x=3.8, pitch=0))
     glance = watch(cloud)

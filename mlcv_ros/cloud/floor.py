@@ -193,22 +193,29 @@ def _underfoot(levels: list[_Level], points: np.ndarray, up: np.ndarray) -> _Lev
     if not levels:
         return None
     best = min(levels, key=lambda level: level.nearest / level.height)
-    for lower in sorted(levels, key=lambda level: level.height):
-        fall = lower.height - best.height
-        beside = lower.nearest < best.farthest and lower.patches > 0.2 * best.patches
-        if (fall > 0.05 and beside) or _looks_like_furniture(best, fall, levels):
-            best = lower
-    beneath = -points @ up - best.height
-    standing = (beneath > 0.15) & (np.linalg.norm(points, axis=1) < 4)
-    if standing.mean() > 0.04 and _looks_like_furniture(
-        best, np.percentile(beneath[standing], 90), levels
-    ):
+    depths = -points @ up
+    reach = np.sqrt(np.maximum((points**2).sum(1) - depths**2, 0))
+
+    def is_furniture(fall: float) -> bool:
+        """Rather than a landing. Either way there is a warning: an obstacle, or a fall."""
+        lower = depths > best.height + 0.15
+        # Rays pass the sides of a table, but only the far end of a passage.
+        beside = reach[lower] * best.height / depths[lower] < 0.85 * best.farthest
+        free_standing = best.patches < 30 or beside.sum() > 0.003 * len(points)
+        return free_standing and _sized_like_furniture(best, fall, levels)
+
+    for other in sorted(levels, key=lambda level: level.height):
+        fall = other.height - best.height
+        alongside = other.nearest < best.farthest and other.patches > 0.2 * best.patches
+        if (fall > 0.05 and alongside) or is_furniture(fall):
+            best = other
+    beneath = depths[(depths > best.height + 0.15) & (reach < 4)] - best.height
+    if len(beneath) > 0.04 * len(points) and is_furniture(np.percentile(beneath, 90)):
         return None
     return best
 
 
-def _looks_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> bool:
-    """Rather than a landing. Either way there is a warning: an obstacle, or a fall."""
+def _sized_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> bool:
     treads = any(
         0.1 < other.height - level.height < 0.25
         and other.nearest > level.farthest
