@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.worlds import record_audio
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -17,6 +17,8 @@ BAD_INPUT = 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    # Beside other work, threads that spin while they wait make torch many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         return import_module(f"mlcv_ros.cli.{options.command.replace('-', '_')}").run(options)
     except InputError as error:

@@ -113,6 +113,7 @@ def _serve(pipe: Connection, model: Path | None, device: str) -> None:
     """The child. It ends when the node's end of the pipe closes, however the node died."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # leave idle cores to the fast lane
     try:
         import torch
 
