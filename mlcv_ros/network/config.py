@@ -118,7 +118,7 @@ PRESETS = {
         hidden_width=192,
         objectness_threshold=0.25,
         strict_nms=True,
-        report_threshold=0.45,
+        report_threshold=0.5,
         # The simulator has too few shapes of these to test on any that were not trained on.
         unproven_classes=("refrigerator", "toilet", "sink", "bathtub"),
     ),

@@ -24,7 +24,7 @@ _COLOURS = {"sofa": (0.2, 0.5, 0.25), "table": (0.45, 0.28, 0.15)}
 
 
 def demo_room() -> Room:
-    """A lounge of procedural furniture. Along the way through it: a chair, then a hanging sign."""
+    """A lounge of procedural furniture. Along the way through it: a chair, then a low beam."""
     style = Stylist(np.random.default_rng(SEED), None)
     room = Room(style, 11.0, 5.0)
     for model, label, x, y, yaw in (
@@ -37,10 +37,7 @@ def demo_room() -> Room:
         if label in _COLOURS:
             model = [replace(part, material=Material(_COLOURS[label])) for part in model]
         room.put(model, label, Pose.from_yaw(yaw, (x, y, 0)), force=True)
-    room.shell.append(box((3.4, 0.3, 1.6), (3.45, 1.3, 1.9), Material((0.1, 0.5, 0.2))))
-    room.shell += [
-        box((3.42, y, 1.9), (3.43, y + 0.01, 4), Material((0.2, 0.2, 0.2))) for y in (0.4, 1.2)
-    ]
+    room.shell.append(box((3.4, -2.5, 1.72), (3.5, 2.5, 1.82), Material((0.45, 0.3, 0.2))))
     return room
 
 
