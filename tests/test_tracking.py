@@ -45,6 +45,11 @@ def test_a_weak_sighting_alone_is_not_reported():
     assert Walker().see(sighting("chair", box_at(3, 0), 0.4)) == []
 
 
+def test_a_table_in_mid_air_is_not_reported_but_a_wall_cabinet_is():
+    beam, cupboard = box_at(3, 0, 1.8, (0.2, 2, 0.2)), box_at(3, 2, 1.8, (0.4, 1, 0.6))
+    assert Walker().see(sighting("table", beam), sighting("cabinet", cupboard)) == [(1, "cabinet")]
+
+
 def test_a_person_keeps_an_id_while_crossing_and_is_not_remembered():
     walker = Walker()
     for y in np.arange(-1.5, 1.5, 0.4):

@@ -9,6 +9,7 @@ import torch
 
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.colours import COLOURS
+from mlcv_ros.cloud.floor import Floor
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
 from mlcv_ros.network.boxes import iou, thickened
@@ -33,7 +34,8 @@ class ClaimScore:
         self._true: Counter[str] = Counter()
 
     def add(self, sightings: list[Sighting], frame: Frame) -> None:
-        glance = Glance(Cloud(np.empty((1, 0, 3), np.float32)), 0, None, None, Pose(), Pose(), None)
+        cloud, floor = Cloud(np.empty((1, 0, 3), np.float32)), Floor(np.array([0, 0, 1.0]), 0)
+        glance = Glance(cloud, 0, None, floor, Pose(), Pose(), None)
         tracker, boxes = Tracker(), true_boxes(frame, required_only=False)
         labels = {row: self._config.classes[frame.label[row]] for row in boxes}
         threshold, unproven = self._config.report_threshold, self._config.unproven_classes

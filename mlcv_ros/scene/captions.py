@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcv_ros.cloud.colours import COLOURS, sure_colour
-from mlcv_ros.cloud.sighting import Box
+from mlcv_ros.cloud.sighting import Box, Sighting
 from mlcv_ros.scene.relations import PHRASES, relations
 
 _MARGIN_M = 0.08
+_ON_THE_FLOOR = {"table", "desk", "chair", "sofa", "bin", "toilet", "bathtub"}
+_HIGHEST_BOTTOM_M = 1.25
 SYNONYMS = {
     "couch": "sofa", "armchair": "chair", "stool": "chair", "seat": "chair",
     "television": "tv", "monitor": "tv", "screen": "tv", "trash can": "bin", "cupboard": "cabinet",
@@ -34,6 +36,12 @@ class Subject:
     def colour(self) -> str | None:
         """A person's colour would be taken for their skin's, so they are given none."""
         return None if self.label == "person" else sure_colour(self.colours)
+
+
+def floats(sighting: Sighting) -> bool:
+    """Furniture that stands on the floor, seen wholly at head height, is something else."""
+    bottom = sighting.box.centre[2] - sighting.box.size[2] / 2
+    return sighting.label in _ON_THE_FLOOR and bottom > _HIGHEST_BOTTOM_M
 
 
 def noun(label: str) -> str:
