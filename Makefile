@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
-SYSTEM_PACKAGES = alsa-utils cmake espeak-ng g++ iproute2 sweethome3d-furniture
+SYSTEM_PACKAGES = alsa-utils cmake default-jre-headless espeak-ng g++ iproute2 sweethome3d-furniture
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 

@@ -11,12 +11,9 @@ setup(
     license="Apache-2.0",
     maintainer="The mlcv_ros maintainers",
     python_requires=">=3.10",
-    packages=[*find_packages(include=["mlcv_ros*", "training*"]), "mlcv_ros.models"],
-    package_dir={"mlcv_ros.models": "models"},
-    package_data={
-        "mlcv_ros": ["demo_walk/*.*", "demo_walk/*/*"],
-        "mlcv_ros.models": ["*.safetensors", "*.md"],
-    },
+    packages=find_packages(include=["mlcv_ros*", "training*"]),
+    # mlcv_ros/models links to models/: colcon's --symlink-install cannot follow a package_dir.
+    package_data={NAME: ["models/*", "demo_walk/*.*", "demo_walk/*/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -32,7 +29,7 @@ setup(
         "pypcd4>=1.1",
         "pyttsx3>=2.98",
         "rosbags>=0.10",
-        "safetensors>=0.5",
+        "safetensors>=0.6",
         "scipy>=1.10",
         "threadpoolctl>=3",
         "torch>=2.6",
@@ -42,6 +39,7 @@ setup(
         "train": [
             "embreex>=2.17",
             "lightning>=2.6",
+            "pycocoevalcap>=1.2",
             "tensorboard",
             "torch>=2.9",
             "tqdm",

@@ -16,7 +16,7 @@ from tests.worlds import demo_cloud, write_pcd
 @pytest.fixture
 def source(tmp_path):
     ignored = shutil.ignore_patterns(".*", "build", "install", "log", "data", "runs", "*.egg-info")
-    return shutil.copytree(ROOT, tmp_path / "src/mlcv_ros", ignore=ignored)
+    return shutil.copytree(ROOT, tmp_path / "src/mlcv_ros", symlinks=True, ignore=ignored)
 
 
 def assert_describes(command, folder, package_root, **environment):

@@ -1,8 +1,9 @@
-"""python -m training: simulate rooms, train the two stages, and evaluate a model."""
+"""python -m training: simulate rooms, train the two stages, and score the results."""
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -72,6 +73,13 @@ def _evaluate(options: argparse.Namespace) -> None:
     evaluate(options.data, options.model)
 
 
+def _score(options: argparse.Namespace) -> None:
+    from training.caption_metrics import read_captions, score_captions
+
+    scores = score_captions(read_captions(options.references), read_captions(options.candidates))
+    print(json.dumps(scores))
+
+
 def _count(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
@@ -124,6 +132,9 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_evaluate, "score detections and captions on the held-out frames")
     add("--data", type=Path, default=Path("data"), help="from simulate")
     add("--model", type=Path, help="in place of the shipped one")
+    add = command(_score, "score captions in Scan2Cap's files; each figure is times 100")
+    add("references", type=Path, help="JSON: each key's list of sentences")
+    add("candidates", type=Path, help="JSON: each key's one sentence, in a list")
     return parser
 
 

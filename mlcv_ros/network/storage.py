@@ -16,14 +16,10 @@ from mlcv_ros.network.config import Config, Level
 from mlcv_ros.network.model import Network
 
 FORMAT_VERSION = 1
-_SHIPPED = "guide.safetensors"
 
 
 def shipped_model() -> Path:
-    """`models/` is installed inside the package, and lies beside it in a checkout."""
-    package = Path(str(files("mlcv_ros"))).resolve()
-    installed = package / "models" / _SHIPPED
-    return installed if installed.exists() else package.parent / "models" / _SHIPPED
+    return Path(str(files("mlcv_ros"))) / "models" / "guide.safetensors"
 
 
 def save_model(network: Network, path: Path) -> None:

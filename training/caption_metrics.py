@@ -1,0 +1,77 @@
+"""CIDEr, BLEU-4, METEOR and ROUGE-L, as Scan2Cap computes them: on its tokens, untouched."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor import meteor
+from pycocoevalcap.rouge.rouge import Rouge
+
+from mlcv_ros.errors import InputError
+
+Captions = dict[str, list[str]]
+MISS = "sos eos"  # what an object that was not found is taken to have said
+_METEOR_TIMEOUT_S = 600
+
+
+def read_captions(path: Path) -> Captions:
+    try:
+        captions = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from error
+    if not isinstance(captions, dict):
+        raise InputError(f"{path}: must map each key to a list of sentences")
+    for key, sentences in captions.items():
+        listed = isinstance(sentences, list) and all(isinstance(one, str) for one in sentences)
+        if not listed or not sentences:
+            raise InputError(f"{path}: {key!r} must have a list of sentences")
+    return {key: [" ".join(one.split()) for one in each] for key, each in captions.items()}
+
+
+def score_captions(references: Captions, candidates: Captions) -> dict[str, float | str]:
+    """Each times 100. A key without a candidate counts as a miss."""
+    if not references.keys() & candidates.keys():
+        raise InputError("the references and the candidates have no key in common")
+    for key in references.keys() & candidates.keys():
+        if len(candidates[key]) > 1:
+            raise InputError(f"{key!r} has several candidates; are the two files swapped?")
+    said = {key: candidates.get(key, [MISS]) for key in references}
+    return {
+        "cider": 100 * float(Cider().compute_score(references, said)[0]),
+        "bleu4": 100 * Bleu(4).compute_score(references, said, verbose=0)[0][3],
+        "meteor": _meteor_or_reason(references, said),
+        "rouge_l": 100 * float(Rouge().compute_score(references, said)[0]),
+    }
+
+
+def _meteor_or_reason(references: Captions, said: Captions) -> float | str:
+    """pycocoevalcap's own wrapper has no timeout, and fails where Java writes decimal commas."""
+    requests = [
+        " ||| ".join(["SCORE", *(one.replace("|||", "") for one in sentences + said[key])])
+        for key, sentences in references.items()
+    ]
+    try:
+        statistics = _ask_meteor(requests)
+        return 100 * float(_ask_meteor([" ||| ".join(["EVAL", *statistics])])[-1])
+    except (OSError, subprocess.SubprocessError, IndexError, ValueError) as error:
+        cause = "Java is not installed" if isinstance(error, FileNotFoundError) else error
+        print(f"METEOR is unavailable: {getattr(error, 'stderr', '') or cause}", file=sys.stderr)
+        return "unavailable"
+
+
+def _ask_meteor(lines: list[str]) -> list[str]:
+    java = "java -Xmx2G -Duser.language=en -Duser.country=US -Dfile.encoding=UTF-8 -jar"
+    return subprocess.run(
+        [*java.split(), meteor.METEOR_JAR, "-", "-", "-stdio", "-l", "en", "-norm"],
+        input="\n".join(lines) + "\n",
+        cwd=Path(meteor.__file__).parent,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=_METEOR_TIMEOUT_S,
+        check=True,
+    ).stdout.splitlines()
