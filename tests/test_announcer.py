@@ -78,6 +78,12 @@ def test_a_sweep_goes_left_to_right_and_a_walker_hears_less(listener):
     assert names() == ["Table", "Bed", "Cabinet"]
 
 
+def test_a_notice_that_is_cut_off_is_said_again(listener):
+    listener.announcer.notify("Ready.")
+    said = listener.hear(0.1) + listener.hear(6, [DROP])
+    assert said == ["Ready.", "Drop, ahead, three metres.", "Ready."]
+
+
 def test_a_fall_cuts_off_an_obstacle_which_is_said_again(listener):
     said = listener.hear(0.2, [BOX]) + listener.hear(6, [BOX, DROP])
     assert [text.split(",")[0] for text in said] == ["Obstacle", "Drop", "Obstacle"]

@@ -21,7 +21,6 @@ class Sample:
 
     xyz: np.ndarray  # (N, 3) float32, in the cloud's frame
     index: np.ndarray  # (N,) positions in the flattened cloud
-    valid_share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +52,7 @@ class Cloud:
     def sample(self) -> Sample:
         """At most SAMPLE_POINTS points, so that later stages cost the same for any cloud."""
         rows, columns = self.xyz.shape[:2]
-        visits = min(rows * columns, SAMPLE_POINTS)
-        xyz, index = _spread(self.xyz, visits)
-        return Sample(xyz, index, len(index) / max(visits, 1))
+        return Sample(*_spread(self.xyz, min(rows * columns, SAMPLE_POINTS)))
 
     def colours(self, index: np.ndarray) -> np.ndarray | None:
         """(N, 3) colours at positions in the flattened cloud."""

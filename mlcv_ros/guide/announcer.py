@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 
 from mlcv_ros.guide import phrasing
 from mlcv_ros.guide.alerts import Alert, Alerts
@@ -147,7 +148,8 @@ class Announcer:
             yield from (self._of_hazard(a) for a in self._alerts.current if a.is_due(now))
         if self._notices:
             text = self._notices[0]
-            yield Sentence(Rank.FAULT, lambda: text, self._notices.popleft)
+            again = partial(self._notices.appendleft, text)
+            yield Sentence(Rank.FAULT, lambda: text, self._notices.popleft, again)
         if now - self._answered_at > _REQUEST_PATIENCE_S:
             self._answer.clear()
         if self._answer:
