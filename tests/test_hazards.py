@@ -130,6 +130,13 @@ def test_odometry_remembers_what_has_left_the_view(kind):
     assert (hazard.kind, hazard.distance) == (kind, pytest.approx(0.7, abs=0.16))
 
 
+def test_a_beam_that_leaves_the_view_before_it_is_in_the_corridor_is_remembered():
+    [beam] = walk(
+        WORLDS["overhead"], np.linspace(-3, 0, 30), posed=True, height=0.5, pitch=15.5
+    ).hazards
+    assert (beam.kind, round(beam.distance, 1)) == ("overhead", 2.5)
+
+
 @pytest.mark.parametrize("x", [0.6, 2.5])
 def test_what_is_looked_at_and_gone_is_not_remembered(x):
     pipeline, camera = Pipeline(Settings()), camera_at()

@@ -50,17 +50,19 @@ def trace_ground(glance: Glance, corridor: Corridor) -> Ground:
 
 def _first_height(levels: np.ndarray) -> float:
     """A ramp may have begun between the user's feet and the nearest floor in view."""
-    seen = np.flatnonzero(np.isfinite(levels))[:8]
-    if len(seen) < 5:
-        return 0.0
-    distances = (seen + 0.5) * BIN_M
-    slope, at_feet = np.polyfit(distances, levels[seen], 1)
-    first = at_feet + slope * distances[0]
-    smooth = abs(levels[seen] - at_feet - slope * distances).max() < 0.02
-    if not smooth or abs(slope) > 1.2 * RAMP_SLOPE:
-        return 0.0
-    reachable = np.median([0.0, first, slope * distances[0]])
-    return first if abs(first - reachable) < 0.04 else 0.0
+    # A long stretch evens out noise; a short one serves where the ramp soon ends.
+    for bins in (16, 8):
+        seen = np.flatnonzero(np.isfinite(levels))[:bins]
+        if len(seen) < 5:
+            break
+        distances = (seen + 0.5) * BIN_M
+        slope, at_feet = np.polyfit(distances, levels[seen], 1)
+        first = at_feet + slope * distances[0]
+        smooth = abs(levels[seen] - at_feet - slope * distances).max() < 0.03
+        reachable = np.median([0.0, first, slope * distances[0]])
+        if smooth and abs(slope) < 1.3 * RAMP_SLOPE and abs(first - reachable) < 0.05:
+            return float(first)
+    return 0.0
 
 
 @numba.njit("(float32[:, ::1], float64, int64)", cache=True, nogil=True)

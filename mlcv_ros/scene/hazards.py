@@ -65,7 +65,8 @@ class HazardWatch:
             hazards += self._remember(hazards, glance, fixed_from_user)
         nearest: dict[str, Hazard] = {}
         for hazard in sorted(hazards, key=lambda hazard: hazard.distance):
-            nearest.setdefault(group_of(hazard), hazard)
+            if hazard.distance < self._corridor.length:
+                nearest.setdefault(group_of(hazard), hazard)
         return list(nearest.values())
 
     def _in_view(self, glance: Glance) -> list[Hazard]:

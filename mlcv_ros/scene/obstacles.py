@@ -25,7 +25,10 @@ _NOISE_DEVIATIONS, _MOST_RIPPLE = 4.5, 0.036
 
 
 def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[Hazard]:
-    """The nearest thing that a cane would find, and the nearest that it would miss."""
+    """The nearest thing that a cane would find, and the nearest that it would miss.
+
+    The second may lie past the corridor's end: a low camera can lose sight of it before then.
+    """
     ahead = abs(ground.points[:, 0] - np.float32(ground.sensor[0]))
     rise = np.where(ground.rise > _ripple(ground, ahead) * ahead, ground.rise, 0)
     solid = _solid_points(ground.points, rise, glance, corridor)
@@ -35,12 +38,12 @@ def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[H
         stop = int(np.searchsorted(solid[:, 0], solid[start, 0] + _FRONT_M))
         if stop - start >= _LEAST_POINTS:
             hazard = _measured(solid[start:stop])
-            if hazard.distance >= corridor.length:
-                break
+            beyond = hazard.distance >= corridor.length
             hanging = (not hazards or _is_news(hazard, solid[:start])) and _hangs(hazard, ground)
+            hanging &= not beyond or hazard.bottom < corridor.height - 0.15
             if hanging and not any(known.kind == "overhead" for known in hazards):
                 hazards.append(replace(hazard, kind="overhead"))
-            elif not hanging and all(known.kind == "overhead" for known in hazards):
+            elif not hanging and not beyond and all(known.kind == "overhead" for known in hazards):
                 kind = _standing_kind(solid[start:])
                 hazards.append(replace(hazard, kind=kind, cut_off=_begins_unseen(hazard, glance)))
             start = stop
