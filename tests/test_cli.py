@@ -118,6 +118,9 @@ def test_the_demo_says_what_it_is_warns_and_repeats_exactly(mlcv):
     said = [sentence for record in first for sentence in record["speech"]]
     assert any(sentence.startswith("Chair, ahead,") for sentence in said)
     assert any(sentence.startswith("Head height obstacle, ahead,") for sentence in said)
+    assert not any(
+        t["label"] == "table" and t["center"][0] > 2 for r in first for t in r["objects"]
+    )
     sofas = [thing for record in first for thing in record["objects"] if thing["label"] == "sofa"]
     assert len({sofa["id"] for sofa in sofas}) == 1
     assert sofas[0]["center"][:2] == pytest.approx([-1.6, 1.6], abs=0.4)

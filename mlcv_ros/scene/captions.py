@@ -13,8 +13,8 @@ from mlcv_ros.cloud.sighting import Box, Sighting
 from mlcv_ros.scene.relations import PHRASES, relations
 
 _MARGIN_M = 0.08
-_ON_THE_FLOOR = {"table", "desk", "chair", "sofa", "bin", "toilet", "bathtub"}
-_HIGHEST_BOTTOM_M = 1.25
+_LOW_THINGS = {"table", "desk", "chair", "sofa", "bin", "toilet", "bathtub"}
+_HIGHEST_TOP_M = 1.7
 SYNONYMS = {
     "couch": "sofa", "armchair": "chair", "stool": "chair", "seat": "chair",
     "television": "tv", "monitor": "tv", "screen": "tv", "trash can": "bin", "cupboard": "cabinet",
@@ -38,10 +38,10 @@ class Subject:
         return None if self.label == "person" else sure_colour(self.colours)
 
 
-def floats(sighting: Sighting) -> bool:
-    """Furniture that stands on the floor, seen wholly at head height, is something else."""
-    bottom = sighting.box.centre[2] - sighting.box.size[2] / 2
-    return sighting.label in _ON_THE_FLOOR and bottom > _HIGHEST_BOTTOM_M
+def is_too_high(sighting: Sighting) -> bool:
+    """A table or seat that reaches head height is something else, such as a beam."""
+    top = sighting.box.centre[2] + sighting.box.size[2] / 2
+    return sighting.label in _LOW_THINGS and top > _HIGHEST_TOP_M
 
 
 def noun(label: str) -> str:

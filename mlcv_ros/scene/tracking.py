@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
-from mlcv_ros.scene.captions import Subject, checked_relation, floats, introduction
+from mlcv_ros.scene.captions import Subject, checked_relation, introduction, is_too_high
 from mlcv_ros.scene.records import Glance, SceneObject
 
 MOST_TRACKS = 200
@@ -82,7 +82,9 @@ class Tracker:
         self._threshold, self._unproven = recognition.threshold, recognition.unproven
         anchor_from_cloud = glance.fixed_from_cloud or glance.user_from_cloud
         anchor_from_ground = anchor_from_cloud @ glance.ground_from_cloud.inverse()
-        sightings = [one for one in recognition.sightings if not (glance.floor and floats(one))]
+        sightings = [
+            one for one in recognition.sightings if not (glance.floor and is_too_high(one))
+        ]
         boxes = [sighting.box.moved(anchor_from_ground) for sighting in sightings]
         tracks = [track for track in self._tracks if self._is_current(track, glance.time)]
         matches = self._match(tracks, sightings, boxes, glance.time)
