@@ -161,10 +161,15 @@ def _find_up(view: View, previous: np.ndarray | None) -> np.ndarray:
     return up
 
 
+def _reach(points: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Horizontal distances from the sensor."""
+    return np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))
+
+
 def _levels(patches: Patches, up: np.ndarray) -> list[_Level]:
     centres = patches.centres[patches.normals @ up > 0.96]
     heights = -centres @ up
-    reach = np.sqrt(np.maximum((centres**2).sum(1) - heights**2, 0))
+    reach = _reach(centres, up)
     levels: list[_Level] = []
     while len(heights) and len(levels) < 12:
         # A small error in `up` grows with distance.
@@ -194,7 +199,7 @@ def _underfoot(levels: list[_Level], points: np.ndarray, up: np.ndarray) -> _Lev
         return None
     best = min(levels, key=lambda level: level.nearest / level.height)
     depths = -points @ up
-    reach = np.sqrt(np.maximum((points**2).sum(1) - depths**2, 0))
+    reach = _reach(points, up)
 
     def is_furniture(fall: float) -> bool:
         """Rather than a landing. Either way there is a warning: an obstacle, or a fall."""
@@ -231,7 +236,7 @@ def _sized_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> b
 def _fit(points: np.ndarray, up: np.ndarray, stiffness: np.ndarray, level: _Level) -> Floor:
     """A robust plane through the level's points, less the farthest, which are the noisiest."""
     height, start = level.height, up
-    reach = np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))
+    reach = _reach(points, up)
     # Going past the level's end would let the plane tip onto a step beyond it.
     within = reach < min(level.nearest + 2.5, level.farthest + 0.05)
     near = points[within & (abs(points @ up + height) < 0.2)]

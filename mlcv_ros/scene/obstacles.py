@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numba
@@ -32,24 +33,34 @@ def find_obstacles(ground: Ground, glance: Glance, corridor: Corridor) -> list[H
     ahead = abs(ground.points[:, 0] - np.float32(ground.sensor[0]))
     rise = np.where(ground.rise > _ripple(ground, ahead) * ahead, ground.rise, 0)
     solid = _solid_points(ground.points, rise, glance, corridor)
-    hazards: list[Hazard] = []
+    found: dict[str, Hazard] = {}
+    for start, front in _fronts(solid):
+        beyond = front.distance >= corridor.length
+        hanging = (
+            (not beyond or front.bottom < corridor.height - 0.15)
+            and (not found or _is_news(front, solid[:start]))
+            and _hangs(front, ground)
+        )
+        if hanging:
+            found.setdefault("hanging", replace(front, kind="overhead"))
+        elif not beyond and "standing" not in found:
+            kind = _standing_kind(solid[start:])
+            found["standing"] = replace(front, kind=kind, cut_off=_begins_unseen(front, glance))
+        if len(found) == 2:
+            break
+    return list(found.values())
+
+
+def _fronts(solid: np.ndarray) -> Iterator[tuple[int, Hazard]]:
+    """Each slab across the corridor that holds enough points, with the index of its first."""
     start = 0
-    while start < len(solid) and len({hazard.kind == "overhead" for hazard in hazards}) < 2:
+    while start < len(solid):
         stop = int(np.searchsorted(solid[:, 0], solid[start, 0] + _FRONT_M))
         if stop - start >= _LEAST_POINTS:
-            hazard = _measured(solid[start:stop])
-            beyond = hazard.distance >= corridor.length
-            hanging = (not hazards or _is_news(hazard, solid[:start])) and _hangs(hazard, ground)
-            hanging &= not beyond or hazard.bottom < corridor.height - 0.15
-            if hanging and not any(known.kind == "overhead" for known in hazards):
-                hazards.append(replace(hazard, kind="overhead"))
-            elif not hanging and not beyond and all(known.kind == "overhead" for known in hazards):
-                kind = _standing_kind(solid[start:])
-                hazards.append(replace(hazard, kind=kind, cut_off=_begins_unseen(hazard, glance)))
+            yield start, _measured(solid[start:stop])
             start = stop
         else:
             start += 1
-    return hazards
 
 
 def nearest_by_range(glance: Glance, corridor: Corridor) -> list[Hazard]:
