@@ -38,6 +38,8 @@ setup(
     extras_require={
         "train": [
             "embreex>=2.17",
+            "filelock",
+            "h5py>=3.8",
             "lightning>=2.6",
             "pycocoevalcap>=1.2",
             "tensorboard",

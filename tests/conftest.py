@@ -35,3 +35,33 @@ def audio(tmp_path, monkeypatch):
     sound = tmp_path / "sound.raw"
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(record_audio(sound)))
     return sound
+
+
+@pytest.fixture(scope="session")
+def rooms(tmp_path_factory):
+    """Four rooms for training and two for validation, in ScanNet's raw formats."""
+    from tests.rooms import run
+
+    folder = tmp_path_factory.mktemp("simulated rooms")
+    run(
+        "simulate", "--out", folder, "--rooms", 4, "--validation", 2, "--procedural", "--workers", 1
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scans(rooms, tmp_path_factory):
+    from tests.rooms import raw_sources, run
+
+    folder = tmp_path_factory.mktemp("prepared")
+    run(
+        "prepare",
+        *raw_sources(rooms),
+        "--scan2cad",
+        rooms / "scan2cad",
+        "--out",
+        folder,
+        "--workers",
+        1,
+    )
+    return folder

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 from mlcv_ros.network.storage import load_model
-from training.frames import POINTS, Shard
+from training.data.frames import POINTS, Shard
 
 FOLDER = Path(__file__).with_name("formats")
 

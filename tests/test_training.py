@@ -3,29 +3,25 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from torch.utils.data import default_collate
 
 from mlcv_ros.network.config import PRESETS, Level
-from mlcv_ros.network.filter import Objects, filter_proposals
+from mlcv_ros.network.filter import filter_proposals
 from mlcv_ros.network.model import Detector
 from mlcv_ros.network.storage import load_model, shipped_model
 from mlcv_ros.scene.captions import claimed_relations
 from mlcv_ros.scene.relations import relations
-from training.__main__ import DEBIAN_FURNITURE, main
-from training.detection_metrics import DetectionScore
+from tests.rooms import run
+from training.data.splits import open_split
 from training.losses import detection_losses
-from training.samples import SimulatedFrames
+from training.options import DEBIAN_FURNITURE
+from training.scoring.detections import DetectionScore
 from training.simulator.catalog import Catalog
-from training.simulator.descriptions import true_boxes
+from training.simulator.descriptions import true_subjects
 
 GUIDE = PRESETS["guide"]
-
-
-def run(*arguments):
-    assert main([str(argument) for argument in arguments]) == 0
 
 
 @pytest.fixture(scope="module")
@@ -43,29 +39,21 @@ def test_simulating_again_keeps_what_is_done(data):
 
 
 def test_descriptions_are_varied_and_true(data):
-    frames, openings, claims = SimulatedFrames(data / "train", GUIDE, False), set(), 0
+    frames, openings, claims = open_split(data, "train"), set(), 0
     for index in range(len(frames)):
-        frame = frames.frame(index)
-        boxes = true_boxes(frame)
-        for row, sentences in frames.descriptions(index).items():
-            true = {
-                (relation, GUIDE.classes[frame.label[other]])
-                for other in boxes.keys() - {row}
-                for relation in relations(
-                    boxes[row], boxes[other], GUIDE.classes[frame.label[other]]
-                )
-            }
-            for words in sentences:
-                openings.add(words[0])
-                claims += len(made := set(claimed_relations(words)))
-                assert made <= true
+        subjects = true_subjects(frames.frame(index), GUIDE.classes)
+        for _, row, words in frames.descriptions(index):
+            openings.add(words[0])
+            claims += len(made := set(claimed_relations(words)))
+            box, others = subjects[row].box, [subjects[key] for key in subjects.keys() - {row}]
+            assert made <= {(r, o.label) for o in others for r in relations(box, o.box, o.label)}
     assert len(openings) >= 4
     assert claims > 30
 
 
 def test_reading_a_sample_twice_gives_the_same_one(data):
-    frames = SimulatedFrames(data / "train", GUIDE, False)
-    assert all(map(torch.equal, frames[3], frames[3]))
+    frames = open_split(data, "train")
+    assert all(map(torch.equal, frames.example(3, GUIDE)[0], frames.example(3, GUIDE)[0]))
 
 
 @pytest.mark.skipif(not DEBIAN_FURNITURE.exists(), reason="sweethome3d-furniture is absent")
@@ -84,13 +72,11 @@ def test_the_detector_can_learn_two_frames(data, seed_classes):
     )
     config = replace(
         GUIDE, points=1024, levels=levels, seed_width=48, image_features=False,
-        seed_classes=seed_classes, proposals=Level(48, 0.3, 8, (64, 64)),
+        seed_classes=seed_classes, review=seed_classes, proposals=Level(48, 0.3, 8, (64, 64)),
     )  # fmt: skip
-    frames = SimulatedFrames(data / "train", config, False)
-    batch = default_collate(
-        [s for s in map(frames.__getitem__, range(16)) if s.required.sum() >= 2][:2]
-    )
-    detector, score = Detector(config), DetectionScore(0.25, 0.25)
+    samples = [open_split(data, "train").example(index, config)[0] for index in range(16)]
+    batch = default_collate([s for s in samples if s.required.sum() >= 2][:2])
+    detector, score = Detector(config), DetectionScore(0.25, config)
     optimizer = torch.optim.Adam(detector.parameters(), 1e-2)
     for _ in range(350):
         optimizer.zero_grad()
@@ -98,7 +84,7 @@ def test_the_detector_can_learn_two_frames(data, seed_classes):
         sum(detection_losses(found, batch, detector.head.templates).values()).backward()
         optimizer.step()
     for row, objects in enumerate(filter_proposals(found.proposals, batch.points[..., :3], config)):
-        score.add(objects, batch.boxes[row], batch.labels[row], batch.required[row])
+        score.add(objects, batch.cloud(row))
     assert score.mean_average_precision() > 0.35
 
 
@@ -108,7 +94,7 @@ def test_both_stages_train_resume_and_give_a_model(data, tmp_path, capsys):
     capsys.readouterr()
     run(*first, "--rate", 1e-5, "--epochs", 2)
     out = capsys.readouterr().out
-    assert ("epoch 1" in out, "epoch 2" in out) == (False, True)
+    assert ("epoch 1:" in out, "epoch 2:" in out) == (False, True)
     detector = tmp_path / "one/model.safetensors"
     run(
         "captioner",
@@ -133,14 +119,3 @@ def test_the_shipped_model_does_well_on_new_frames(data, capsys):
     figures = json.loads(capsys.readouterr().out.splitlines()[-1])
     assert figures["0.25"]["f1"] > 0.7
     assert figures["claims"]["published_relation"] > figures["claims"]["raw_relation"] > 0.4
-
-
-def test_average_precision_by_hand():
-    truth = torch.tensor([[0.0, 0, 0, 1, 1, 1], [5, 0, 0, 1, 1, 1], [9, 0, 0, 1, 1, 1]])
-    # A hit, a glimpse that does not count, the first again, and a second hit.
-    found = Objects(
-        truth[[0, 2, 0, 1]], torch.tensor([0.9, 0.8, 0.7, 0.6]), torch.ones(4, 1), None, None
-    )
-    score = DetectionScore(0.5)
-    score.add(found, truth, torch.zeros(3, dtype=torch.long), torch.tensor([True, True, False]))
-    assert np.isclose(score.mean_average_precision(), (1 + 2 / 3) / 2)

@@ -1,137 +1,149 @@
-"""Stage two: the graph and the captioner, on the frozen detector's filtered proposals."""
+"""Stage two: the graph and the captioner, on the detector's filtered proposals.
+
+The detector runs once for each cloud, however many descriptions that cloud has.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-import lightning
-import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader
-from tqdm import tqdm
 
-from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.errors import InputError
-from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.boxes import iou
-from mlcv_ros.network.captioner import END, PAD, SPECIAL_WORDS, START, UNKNOWN, context_of
-from mlcv_ros.network.facts import box_colours, box_members, object_facts
+from mlcv_ros.network.captioner import PAD, context_of
+from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.model import Network
-from mlcv_ros.network.recognizer import Recognizer
-from mlcv_ros.scene.captions import with_article
-from training.fitting import Schedule, Stage
-from training.losses import orientation_loss
-from training.samples import Sample, SimulatedFrames
+from mlcv_ros.network.storage import load_model
+from training.data.samples import Batch, Sample, Split
+from training.data.splits import open_split
+from training.findings import Findings, find
+from training.fitting import MODEL, Run, Stage
+from training.losses import Terms, detection_losses, orientation_loss
+from training.scoring.captions import cider
+from training.scoring.protocols import PROTOCOLS, Transcript
+from training.self_critical import CiderReward, self_critical_loss
+from training.starting import fingerprint
+from training.vocabulary import Speller, set_embeddings, with_vocabulary
 
 _LEAST_IOU = 0.25
-_EVERY_NTH_WITHOUT_COLOUR = 6
-_ORIENTATION_WEIGHT = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Example:
-    """One cloud after the detector, which is run once for all its descriptions and epochs."""
-
-    objects: Objects
-    facts: torch.Tensor
-    yaws: torch.Tensor  # (K,) of the true object that each stands for; NaN for none
-    descriptions: list[tuple[int, list[str]]]  # an index into `objects`, and the words
 
 
 class CaptionerStage(Stage):
-    def training_step(self, batch: list[Example]) -> None:
-        caption, orientation = self._losses(batch)
-        self.learn(
-            {"caption": caption, "orientation": _ORIENTATION_WEIGHT * orientation}, len(batch)
-        )
+    def __init__(self, network: Network, run: Run, reward: CiderReward | None = None) -> None:
+        super().__init__(network, run)
+        self._spell, self._reward = Speller(network.config), reward
+        if not run.schedule.detection_weight:
+            network.detector.requires_grad_(False).eval()
+
+    def training_step(self, batch: Batch) -> None:
+        self.learn(self.losses(batch), batch)
+
+    def losses(self, batch: Batch) -> Terms:
+        """The weighted terms of equation 11."""
+        findings, schedule = find(self.network, batch.clouds), self.schedule
+        caption, orientation = self._description_losses(findings, batch)
+        terms = {
+            "caption": schedule.caption_weight * caption,
+            "orientation": schedule.orientation_weight * orientation,
+        }
+        if schedule.detection_weight:
+            templates = self.network.detector.head.templates
+            parts = detection_losses(findings.detection, batch.clouds, templates).values()
+            terms["detection"] = schedule.detection_weight * torch.stack(list(parts)).sum()
+        return terms
+
+    def _description_losses(
+        self, findings: Findings, batch: Batch
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        describer, told, rotations = self.network.describer, defaultdict(list), []
+        assert describer
+        for cloud, found in enumerate(findings.objects):
+            targets, turns = _assign(found, batch.clouds.cloud(cloud))
+            rotations.append(turns)
+            for caption in batch.captions[cloud]:
+                if caption.row in targets:
+                    told[cloud, targets[caption.row], caption.key].append(caption.words)
+        if not told:
+            # Every process must take every step, so this one takes it on nothing.
+            nothing = 0 * describer.captioner.choose.bias.sum()
+            return nothing, nothing
+        relations = describer.relate(findings.objects, findings.facts)
+        clouds, objects = torch.tensor([place[:2] for place in told], device=self.device).T
+        context = context_of(relations, clouds, objects, describer.graph.degree)
+        if self._reward:
+            loss = self_critical_loss(describer, context, list(told.values()), self._reward)
+        else:
+            words = self._spell(words for each in told.values() for words in each).to(self.device)
+            counts = torch.tensor(list(map(len, told.values())), device=self.device)
+            logits = describer.captioner(context.repeated(counts), words[:, :-1])
+            loss = functional.cross_entropy(
+                logits.flatten(0, 1), words[:, 1:].flatten(), ignore_index=PAD
+            )
+        known = pad_sequence(rotations, batch_first=True, padding_value=torch.nan)
+        return loss, orientation_loss(relations, known)
 
     def on_validation_epoch_start(self) -> None:
-        self.losses: list[torch.Tensor] = []
+        self._transcript = Transcript(PROTOCOLS["scan2cap"])
 
-    def validation_step(self, batch: list[Example]) -> None:
-        self.losses.append(self._losses(batch)[0])
+    def validation_step(self, batch: Batch) -> None:
+        self._transcript.add(self.network, find(self.network, batch.clouds), batch)
 
     def on_validation_epoch_end(self) -> None:
-        self.keep_if_best("log-likelihood per word", -float(torch.stack(self.losses).mean()))
-
-    def transfer_batch_to_device(self, batch: list[Example], *_: object) -> list[Example]:
-        return batch  # examples stay where the detector made them
-
-    def _losses(self, batch: list[Example]) -> tuple[torch.Tensor, torch.Tensor]:
-        describer, config = self.network.describer, self.network.config
-        assert describer
-        ids = {word: index for index, word in enumerate(config.vocabulary)}
-        relations = describer.relate([one.objects for one in batch], [one.facts for one in batch])
-        places, sentences = [], []
-        for cloud, example in enumerate(batch):
-            for target, tokens in example.descriptions:
-                places.append((cloud, target))
-                known = (ids.get(token, UNKNOWN) for token in tokens[: config.max_words])
-                sentences.append(torch.tensor([START, *known, END]))
-        words = pad_sequence(sentences, batch_first=True, padding_value=PAD).to(self.device)
-        clouds, targets = torch.tensor(places, device=self.device).T
-        context = context_of(relations, clouds, targets, config.graph_neighbours)
-        logits = describer.captioner(context, words[:, :-1])
-        caption = functional.cross_entropy(
-            logits.flatten(0, 1), words[:, 1:].flatten(), ignore_index=PAD
-        )
-        yaws = pad_sequence([one.yaws for one in batch], batch_first=True, padding_value=torch.nan)
-        return caption, orientation_loss(relations, yaws)
-
-
-def train_captioner(data: Path, detector: Path, out: Path, schedule: Schedule, frames: int) -> None:
-    lightning.seed_everything(schedule.seed, verbose=False)
-    frozen = Recognizer(detector)
-    train, validation = (
-        detect_all(SimulatedFrames(data / split, frozen.config, augment=False), frozen, frames)
-        for split in ("train", "validation")
-    )
-    if not train or not validation:
-        raise InputError(f"{detector} finds none of the described objects; train it for longer")
-    counts = Counter(word for one in train for _, words in one.descriptions for word in words)
-    vocabulary = (*SPECIAL_WORDS, *(word for word, _ in counts.most_common()))
-    network = Network(replace(frozen.config, vocabulary=vocabulary))
-    network.detector = frozen.network.detector.requires_grad_(False)
-    CaptionerStage(network, schedule, out).fit(
-        DataLoader(train, schedule.batch, shuffle=True, collate_fn=list),  # type: ignore[arg-type]
-        DataLoader(validation, schedule.batch, collate_fn=list),  # type: ignore[arg-type]
-        mixed=False,
-    )
+        transcript = self._transcript
+        self.keep_if_best("CIDEr@0.5", cider(transcript.references, transcript.said[0.5]), MODEL)
 
 
 @torch.no_grad()
-def detect_all(frames: SimulatedFrames, recognizer: Recognizer, most: int) -> list[Example]:
-    device, examples = recognizer.device, []
-    for index in tqdm(range(min(most, len(frames))), "Detecting", unit="frame", disable=None):
-        frame, coloured = frames.frame(index), index % _EVERY_NTH_WITHOUT_COLOUR > 0
-        sample = Sample(*(values.to(device) for values in frames[index]))
-        image = ImageFeatures(sample.tokens[None], sample.pixels[None]) if coloured else None
-        xyz, found = sample.points[:, :3], recognizer.detect(sample.points, image)
-        if not len(found.boxes):
-            continue
-        rgb = np.resize(frame.rgb, (len(xyz), 3)) if coloured else None
-        colours = box_colours(box_members(found.boxes, xyz), rgb)
-        fit, targets = iou(sample.boxes[:, None], found.boxes).max(1)
-        yaws, descriptions = torch.full_like(found.objectness, torch.nan), []
-        for row, sentences in frames.descriptions(index).items():
-            if fit[row] > _LEAST_IOU:
-                yaws[targets[row]] = float(frame.yaw[row])
-                spoken = sentences if coloured else map(_without_colours, sentences)
-                descriptions += [(int(targets[row]), words) for words in spoken]
-        if descriptions:
-            facts = object_facts(found, colours, float(frame.facing[0]))
-            examples.append(Example(found, facts, yaws, descriptions))
-    return examples
+def _assign(found: Objects, truth: Sample) -> tuple[dict[int, int], torch.Tensor]:
+    """The found object that stands for each true row, and each found object's true rotation."""
+    if not len(found.boxes):
+        return {}, truth.rotations[:0]
+    overlaps = iou(truth.boxes[:, None], found.boxes)
+    fits, targets = (values.tolist() for values in overlaps.max(1))
+    fit, row = overlaps.max(0)
+    rotations = truth.rotations[row].where(fit[:, None, None] > _LEAST_IOU, torch.nan)
+    return {row: targets[row] for row, fit in enumerate(fits) if fit > _LEAST_IOU}, rotations
 
 
-def _without_colours(words: list[str]) -> list[str]:
-    kept = [word for word in words if word not in COLOURS]
-    for index, word in enumerate(kept[:-1]):
-        if word in ("a", "an"):
-            kept[index] = with_article(kept[index + 1]).split()[0]
-    return kept
+def train_captioner(
+    run: Run, model: Path, keep_captioner: bool = False, most_clouds: int | None = None,
+    temporal_fusion: bool | None = None,
+) -> None:  # fmt: skip
+    """On the detector of `model`. With `keep_captioner`, its captioner is trained further."""
+    train, network = open_split(run.data, "train"), load_model(model)
+    spread = range(0, len(train), max(1, len(train) // (most_clouds or len(train))))
+    clouds = [cloud for cloud in spread if train.descriptions(cloud)][:most_clouds]
+    if not clouds:
+        raise InputError(f"{run.data} has no descriptions to train on")
+    if not keep_captioner:
+        config = network.config
+        if temporal_fusion is not None:
+            config = replace(config, temporal_fusion=temporal_fusion)
+        torch.manual_seed(run.schedule.seed)
+        network = _with_new_captioner(network, config, train, clouds)
+    if network.describer is None:
+        raise InputError(f"{model} has no captioner to train further")
+    network.describer.captioner.embed.requires_grad_(not train.embeddings())
+    reward = None
+    if run.schedule.self_critical:
+        reward = CiderReward(map(train.descriptions, clouds), network.config.max_words)
+    began = {"model": fingerprint(model), "captioner": keep_captioner}
+    CaptionerStage(network, run, reward).fit(train, clouds, began, trained=keep_captioner)
+
+
+def _with_new_captioner(
+    source: Network, config: Config, train: Split, clouds: list[int]
+) -> Network:
+    sentences = (told.words for cloud in clouds for told in train.descriptions(cloud))
+    vectors = train.embeddings()
+    network = Network(with_vocabulary(config, sentences, vectors))
+    network.detector = source.detector
+    assert network.describer
+    set_embeddings(network.describer.captioner, network.config.vocabulary, vectors)
+    return network

@@ -2,53 +2,67 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
-import lightning
-from torch.utils.data import DataLoader
+import torch
 
-from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.config import Config
-from mlcv_ros.network.filter import THIN_M, filter_proposals
-from mlcv_ros.network.model import Detection, Network
+from mlcv_ros.network.model import Network
 from mlcv_ros.network.storage import load_model
-from training.detection_metrics import DetectionScore
-from training.fitting import Schedule, Stage
+from training.data.samples import Batch
+from training.data.splits import open_split
+from training.fitting import MODEL, Run, Stage
 from training.losses import detection_losses
-from training.samples import Sample, SimulatedFrames
+from training.scoring.detections import OVERLAPS, DetectionScore, ranked_objects
+from training.starting import fingerprint, warm_start
+
+
+def best_at(overlap: float) -> str:
+    """The name of the file that holds the best detector by mAP at this IoU."""
+    return f"best-{overlap}.safetensors"
 
 
 class DetectorStage(Stage):
-    def forward(self, batch: Sample) -> Detection:
-        return self.network.detector(batch.points, ImageFeatures(batch.tokens, batch.pixels))
+    def __init__(self, network: Network, run: Run, choose_at: float) -> None:
+        super().__init__(network, run)
+        self._choose_at = choose_at
 
-    def training_step(self, batch: Sample) -> None:
-        terms = detection_losses(self(batch), batch, self.network.detector.head.templates)
-        self.learn(terms, len(batch.points))
+    def training_step(self, batch: Batch) -> None:
+        detector, weight = self.network.detector, self.schedule.detection_weight
+        found = detector(batch.clouds.points, batch.clouds.image)
+        terms = detection_losses(found, batch.clouds, detector.head.templates)
+        self.learn({name: weight * value for name, value in terms.items()}, batch)
 
     def on_validation_epoch_start(self) -> None:
-        self.score = DetectionScore(0.5, THIN_M)
+        self._scores = {least: DetectionScore(least, self.network.config) for least in OVERLAPS}
 
-    def validation_step(self, batch: Sample) -> None:
-        clouds = filter_proposals(self(batch).proposals, batch.points[..., :3], self.network.config)
-        for row, found in enumerate(clouds):
-            self.score.add(found, batch.boxes[row], batch.labels[row], batch.required[row])
+    def validation_step(self, batch: Batch) -> None:
+        clouds = batch.clouds
+        proposals = self.network.detector(clouds.points, clouds.image).proposals
+        for row, found in enumerate(ranked_objects(proposals, clouds.points, self.network.config)):
+            for score in self._scores.values():
+                score.add(found, clouds.cloud(row))
 
     def on_validation_epoch_end(self) -> None:
-        self.keep_if_best("mAP@0.5", self.score.mean_average_precision())
+        for least, score in self._scores.items():
+            files = [best_at(least)] + [MODEL] * (least == self._choose_at)
+            self.keep_if_best(f"mAP@{least}", score.mean_average_precision(), *files)
 
 
 def train_detector(
-    data: Path, out: Path, config: Config, schedule: Schedule, start: Path | None
+    run: Run, config: Config, start: Path | None = None, choose_at: float = 0.5
 ) -> None:
-    lightning.seed_everything(schedule.seed, verbose=False)
-    network = Network(config)
-    if start:
-        network.detector.load_state_dict(load_model(start).detector.state_dict())
-    train = SimulatedFrames(data / "train", config, augment=True)
-    validation = SimulatedFrames(data / "validation", config, augment=False)
-    DetectorStage(network, schedule, out).fit(
-        DataLoader(train, schedule.batch, shuffle=True, drop_last=len(train) > schedule.batch),
-        DataLoader(validation, schedule.batch),
-        mixed=True,
+    train = open_split(run.data, "train")
+    torch.manual_seed(run.schedule.seed)
+    # Whatever its size, a network has the classes of its data.
+    network = Network(
+        replace(config, classes=train.classes, size_templates=train.size_templates, vocabulary=())
     )
+    trained = False
+    if start:
+        source = load_model(start)
+        trained = warm_start(network.detector, source.detector, start)
+        trained &= source.config.classes == train.classes
+    began = {"detector": start and fingerprint(start), "choose_at": choose_at}
+    DetectorStage(network, run, choose_at).fit(train, list(range(len(train))), began, trained)

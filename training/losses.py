@@ -10,7 +10,8 @@ from mlcv_ros.network.filter import THIN_M
 from mlcv_ros.network.graph import ORIENTATION_BINS, Relations
 from mlcv_ros.network.model import Detection
 from mlcv_ros.network.operators import gather
-from training.samples import Sample
+from mlcv_ros.network.proposals import Proposals
+from training.data.samples import Sample
 
 _NEAR_M, _FAR_M = 0.3, 0.6
 _OBJECTNESS_WEIGHTS = 0.2, 0.8
@@ -23,12 +24,15 @@ def masked_mean(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 def cross_entropy(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     """One loss for each label, with the classes on the last axis of `logits`."""
-    return -logits.log_softmax(-1).gather(-1, labels.clamp(min=0)[..., None])[..., 0]
+    return -logits.float().log_softmax(-1).gather(-1, labels.clamp(min=0)[..., None])[..., 0]
 
 
-def orientation_loss(relations: Relations, yaws: torch.Tensor) -> torch.Tensor:
-    """On the angle between linked objects. `yaws` is (B, K), and NaN where it is not known."""
-    angles = (gather(yaws[..., None], relations.neighbours)[..., 0] - yaws[..., None]).cos().acos()
+def orientation_loss(relations: Relations, rotations: torch.Tensor) -> torch.Tensor:
+    """On the angle between linked objects. `rotations` is (B, K, 3, 3), and NaN where unknown."""
+    flat = rotations.flatten(2)
+    traces = (gather(flat, relations.neighbours) * flat[:, :, None]).sum(3)
+    # Rooms are full of right angles, which lie on the bins' edges; those go to the lower bin.
+    angles = ((traces - 1) / 2).clamp(-1, 1).acos() - 1e-4
     bins = (angles.nan_to_num() / torch.pi * ORIENTATION_BINS).ceil().long() - 1
     losses = cross_entropy(relations.orientation_logits, bins.clamp(max=ORIENTATION_BINS - 1))
     return masked_mean(losses, relations.linked & angles.isfinite())
@@ -39,11 +43,18 @@ def detection_losses(found: Detection, truth: Sample, templates: torch.Tensor) -
     owner = truth.instance.gather(1, found.seeds.source)
     on_object = (owner >= 0) & truth.required.gather(1, owner.clamp(min=0))
     vote_error = (found.votes.xyz - gather(truth.boxes, owner.clamp(min=0))[..., :3]).abs().sum(2)
-    if found.votes.class_logits is None:
-        target, positive, terms = _by_distance(found, truth)
+    proposals, seed_logits = found.draft, found.votes.class_logits
+    if seed_logits is None:
+        target, positive, terms = _by_distance(proposals, truth)
     else:
-        target, positive, terms = _by_ownership(found, truth, owner, on_object)
-    proposals, labels = found.proposals, truth.labels.gather(1, target).clamp(min=0)
+        target, positive, terms = _by_ownership(proposals, truth, owner, on_object)
+        background = seed_logits.shape[2] - 1
+        seed_labels = truth.labels.gather(1, owner.clamp(min=0)).where(owner >= 0, background)
+        terms["seed_class"] = cross_entropy(seed_logits, seed_labels).mean()
+    if found.proposals is not proposals:
+        _, _, again = _by_ownership(found.proposals, truth, owner, on_object)
+        terms |= {f"reviewed_{name}": value for name, value in again.items()}
+    labels = truth.labels.gather(1, target).clamp(min=0)
     residual = proposals.size_residuals.take_along_dim(labels[..., None, None], 2)[:, :, 0]
     wanted = gather(truth.boxes, target)[..., 3:] / templates[labels] - 1
     size_error = functional.huber_loss(residual, wanted, reduction="none").mean(2)
@@ -56,9 +67,8 @@ def detection_losses(found: Detection, truth: Sample, templates: torch.Tensor) -
     }
 
 
-def _by_distance(found: Detection, truth: Sample) -> tuple[torch.Tensor, torch.Tensor, Terms]:
+def _by_distance(proposals: Proposals, truth: Sample) -> tuple[torch.Tensor, torch.Tensor, Terms]:
     """The paper's rule: a cluster belongs to the true centre nearest to it."""
-    proposals = found.proposals
 
     def to_centres(points: torch.Tensor) -> torch.Tensor:
         squares = (points[:, :, None] - truth.boxes[:, None, :, :3]).square().sum(3)
@@ -75,15 +85,13 @@ def _by_distance(found: Detection, truth: Sample) -> tuple[torch.Tensor, torch.T
 
 
 def _by_ownership(
-    found: Detection, truth: Sample, owner: torch.Tensor, on_object: torch.Tensor
+    proposals: Proposals, truth: Sample, owner: torch.Tensor, on_object: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor, Terms]:
     """For partial views, where a fixed radius suits neither beds nor bins.
 
     A cluster belongs to the object that its vote came from, and its objectness learns how well
     its box fits. Classes weigh more than in the paper, because a wrong word misleads.
     """
-    proposals, seed_logits = found.proposals, found.votes.class_logits
-    assert seed_logits is not None
     source = owner.gather(1, proposals.vote)
     target, positive = source.clamp(min=0), on_object.gather(1, proposals.vote)
     boxes, true_boxes = thickened(proposals.boxes, THIN_M), thickened(truth.boxes, THIN_M)
@@ -97,14 +105,10 @@ def _by_ownership(
     objectness = functional.binary_cross_entropy_with_logits(margin, quality, reduction="none")
     centre_error = (proposals.boxes - gather(truth.boxes, target))[..., :3].abs().sum(2)
     labels = truth.labels.gather(1, target)
-    seed_labels = truth.labels.gather(1, owner.clamp(min=0)).where(
-        owner >= 0, seed_logits.shape[2] - 1
-    )
     terms = {
         "objectness": 1.5 * masked_mean(objectness, positive | (source < 0)),
         "centre": 0.5 * masked_mean(centre_error, positive),
         "overlap": masked_mean(1 - fit, positive),
         "semantic": 0.5 * masked_mean(cross_entropy(proposals.class_logits, labels), positive),
-        "seed_class": cross_entropy(seed_logits, seed_labels).mean(),
     }
     return target, positive, terms

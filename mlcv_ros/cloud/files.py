@@ -21,19 +21,22 @@ _HEADER_BYTES = 65536
 
 
 @contextmanager
-def reading(kind: str) -> Iterator[None]:
+def reading(kind: str, path: Path | None = None) -> Iterator[None]:
     """Readers raise whatever a damaged file happens to cause; users get one kind of error."""
+    name = f"{path}: " if path else ""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
-    except InputError:
-        raise
+    except InputError as error:
+        if not path:
+            raise
+        raise InputError(f"{name}{error}") from error
     except OSError as error:
-        raise InputError(error.strerror or str(error)) from error
+        raise InputError(f"{name}{error.strerror or error}") from error
     except Exception as error:
         detail = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise InputError(f"cut off, or not a valid {kind} ({detail})") from error
+        raise InputError(f"{name}cut off, or not a valid {kind} ({detail})") from error
 
 
 def read_cloud(path: Path) -> Cloud:

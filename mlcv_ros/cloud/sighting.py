@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,10 @@ class Box:
     def moved(self, target_from_here: Pose) -> Box:
         return Box(target_from_here @ self.pose, self.size)
 
+    def holds(self, points: np.ndarray, margin: float) -> np.ndarray:
+        """Which of (..., 3) points lie in the box, or within `margin` of its faces."""
+        return (abs(self.pose.inverse().apply(points)) <= self.size / 2 + margin).all(-1)
+
     def gap_to(self, point: np.ndarray) -> float:
         """Horizontal distance from an upright box to a point; 0 inside its footprint."""
         local = self.pose.rotation.T @ (point - self.centre)
@@ -37,6 +41,10 @@ class Sighting:
     colours: np.ndarray  # shares of COLOURS; all zero for a cloud without colour
     words: tuple[str, ...]  # the captioner's own, not yet checked
     surface: np.ndarray  # (M, 3) some of its points, the nearest among them
+
+    def moved(self, target_from_here: Pose) -> Sighting:
+        box, surface = self.box.moved(target_from_here), target_from_here.apply(self.surface)
+        return replace(self, box=box, surface=surface)
 
     @property
     def label(self) -> str:

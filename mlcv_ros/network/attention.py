@@ -33,5 +33,6 @@ class PointTransformerBlock(nn.Module):
         relation = gather(self.key(inner), neighbours) + position + -self.query(inner)[:, :, None]
         weights = self.weigh(relation).softmax(2)
         values = gather(self.value(inner), neighbours) + position
-        groups = values.unflatten(3, (_CHANNELS_PER_WEIGHT, -1)) * weights[:, :, :, None]
-        return (features + self.leave(groups.sum(2).flatten(2))).relu()
+        # Broadcasting over such short rows would be several times slower than this product.
+        weights = weights @ torch.eye(weights.shape[3]).to(weights).tile(_CHANNELS_PER_WEIGHT)
+        return (features + self.leave((values * weights).sum(2))).relu()

@@ -21,6 +21,9 @@ class Context(NamedTuple):
     members: torch.Tensor  # (T, J, C)
     present: torch.Tensor  # (T, J)
 
+    def repeated(self, times: int | torch.Tensor) -> Context:
+        return Context(*(values.repeat_interleave(times, 0) for values in self))
+
 
 class State(NamedTuple):
     fusion: torch.Tensor  # h1
@@ -76,20 +79,6 @@ class Captioner(nn.Module):
             state = self.step(state, word, keys, context)
             outputs.append(state.language)
         return self.choose(torch.stack(outputs, 1))
-
-    def decode(self, context: Context) -> torch.Tensor:
-        """(T, L) greedy words, with PAD from each caption's END onwards."""
-        state, keys = self.begin(context)
-        word = torch.full((len(context.members),), START, device=context.members.device)
-        ended, words = torch.zeros_like(word, dtype=torch.bool), []
-        for _ in range(self.max_words):
-            state = self.step(state, word, keys, context)
-            word = self.choose(state.language).argmax(1)
-            ended |= word == END
-            words.append(word.masked_fill(ended, PAD))
-            if ended.all():
-                break
-        return torch.stack(words, 1)
 
     def begin(self, context: Context) -> tuple[State, list[torch.Tensor]]:
         count, _, width = context.members.shape

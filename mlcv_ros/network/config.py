@@ -64,6 +64,7 @@ class Config:
     # Classifies each seed, and starts no proposal from a vote that is surely background.
     seed_classes: bool = False
     proposals: Level = Level(256, 0.3, 16, (128, 128, 128))
+    review: bool = False  # a second look at each box; needs `seed_classes`
 
     graph_neighbours: int = 10
     # Tells the captioner each object's place, class and colour, which its features forget.
@@ -112,6 +113,7 @@ PRESETS = {
         attention_neighbours=8,
         seed_classes=True,
         proposals=Level(64, 0.3, 16, (128, 128)),
+        review=True,
         graph_neighbours=6,
         object_facts=True,
         embedding_width=64,

@@ -10,9 +10,9 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.walls import wall_yaw
 
-_CROP_HEIGHTS_M = 0.05, 2.5
+CROP_HEIGHTS_M = 0.05, 2.5
 CROP_RANGE_M = 7.0
-LIVE_INPUTS = {"colour", "height"}
+LIVE_INPUTS = "colour", "height"
 _LEAST_POINTS = 64
 _SCANNET_MEAN_COLOUR = np.array([109.8, 97.2, 83.8], np.float32)
 
@@ -26,11 +26,7 @@ class Selection:
 
 def select_points(points: np.ndarray, config: Config, rng: np.random.Generator) -> Selection | None:
     """Draw from (N, 3) points in the ground frame. None when too few are left to hold an object."""
-    usable = np.arange(len(points))
-    if config.crop:
-        x, y, z = points.T
-        low, high = _CROP_HEIGHTS_M
-        usable = usable[(z > low) & (z < high) & (np.hypot(x, y) < CROP_RANGE_M)]
+    usable = usable_points(points, config)
     if len(usable) < _LEAST_POINTS:
         return None
     index = np.resize(rng.permutation(usable), config.points)
@@ -38,8 +34,20 @@ def select_points(points: np.ndarray, config: Config, rng: np.random.Generator) 
     return Selection(index, walls_from_ground.apply(points[index]), walls_from_ground)
 
 
-def point_channels(points: np.ndarray, rgb: np.ndarray | None, config: Config) -> np.ndarray:
-    """(N, 3 + config.input_width), for points whose z is their height above the floor."""
+def usable_points(points: np.ndarray, config: Config) -> np.ndarray:
+    if not config.crop:
+        return np.arange(len(points))
+    (x, y, z), (low, high) = points.T, CROP_HEIGHTS_M
+    return np.flatnonzero((z > low) & (z < high) & (np.hypot(x, y) < CROP_RANGE_M))
+
+
+def point_channels(
+    points: np.ndarray,
+    rgb: np.ndarray | None,
+    config: Config,
+    given: dict[str, np.ndarray] | None = None,
+) -> np.ndarray:
+    """(N, 3 + config.input_width). Unless a height is `given`, it is each point's z."""
     colour = np.zeros_like(points) if rgb is None else (rgb - _SCANNET_MEAN_COLOUR) / 256
-    channels = {"colour": colour, "height": points[:, 2:]}
+    channels = {"colour": colour, "height": points[:, 2:], **(given or {})}
     return np.hstack([points, *(channels[name] for name in config.inputs)], dtype=np.float32)

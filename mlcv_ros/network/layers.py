@@ -27,6 +27,17 @@ def shared_mlp(widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*layers)
 
 
+def _largest(groups: torch.Tensor) -> torch.Tensor:
+    """(B, M, K, C) to (B, M, C). On a CPU this trains several times faster than `amax`."""
+    count = groups.shape[2]
+    image = groups.detach().permute(0, 3, 1, 2)
+    pooled, where = functional.max_pool2d(image, (1, count), return_indices=True)
+    if not groups.requires_grad:
+        return pooled.permute(0, 2, 3, 1).flatten(2)
+    # Pooling's own gradient has channels first, which slows every layer before it.
+    return groups.flatten(1, 2).gather(1, where.permute(0, 2, 3, 1).flatten(2))
+
+
 class SetAbstraction(nn.Module):
     """Pools each ball of points into one feature."""
 
@@ -46,10 +57,8 @@ class SetAbstraction(nn.Module):
         members = ball_query(centres, points, self.level.radius, self.level.neighbours)
         offsets = (gather(points, members) - centres[:, :, None]) / self.level.radius
         first = self.from_offset(offsets) + gather(self.from_feature(features), members)
-        grouped = self.mlp(self.norm(first).relu()).permute(0, 3, 1, 2)
-        # As a pooling layer, the maximum trains several times faster on a CPU than as `amax`.
-        pooled = functional.max_pool2d(grouped, (1, self.level.neighbours))
-        return pooled.permute(0, 2, 3, 1).flatten(2)
+        # The last ReLU commutes with the maximum, and has far less to do after it.
+        return _largest(self.mlp[:-1](self.norm(first).relu())).relu()
 
 
 class FeaturePropagation(nn.Module):

@@ -10,17 +10,20 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from mlcv_ros.network.backbone import Backbone, ImageFeatures, Seeds
-from mlcv_ros.network.captioner import END, Captioner, context_of
+from mlcv_ros.network.captioner import END, PAD, Captioner, context_of
 from mlcv_ros.network.config import Config
+from mlcv_ros.network.decoding import beam_words, greedy_words
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.graph import RelationGraph, Relations
 from mlcv_ros.network.proposals import ProposalHead, Proposals
+from mlcv_ros.network.review import Review
 from mlcv_ros.network.voting import Votes, Voting
 
 
 class Detection(NamedTuple):
     seeds: Seeds
     votes: Votes
+    draft: Proposals  # before the review, in a network that has one
     proposals: Proposals
 
 
@@ -32,11 +35,14 @@ class Detector(nn.Module):
         self.backbone = Backbone(config)
         self.voting = Voting(config)
         self.head = ProposalHead(config)
+        self.review = Review(config) if config.review else None
 
     def forward(self, points: torch.Tensor, image: ImageFeatures | None = None) -> Detection:
         seeds = self.backbone(points, image)
         votes = self.voting(seeds)
-        return Detection(seeds, votes, self.head(votes))
+        draft = self.head(votes)
+        proposals = self.review(seeds.xyz, votes, draft) if self.review else draft
+        return Detection(seeds, votes, draft, proposals)
 
 
 class Describer(nn.Module):
@@ -57,15 +63,23 @@ class Describer(nn.Module):
         )
         return self.graph(*(pad_sequence(column, batch_first=True) for column in columns))
 
-    def caption(self, objects: Objects, facts: torch.Tensor) -> list[list[str]]:
-        """The words for each object of one cloud, decoded as one batch."""
-        if not len(facts):
-            return []
-        targets = torch.arange(len(facts), device=facts.device)
-        relations = self.relate([objects], [facts])
-        context = context_of(relations, torch.zeros_like(targets), targets, self.graph.degree)
-        rows = self.captioner.decode(context).tolist()
-        return [[self.vocabulary[word] for word in row if word > END] for row in rows]
+    def caption(
+        self, clouds: Sequence[Objects], facts: Sequence[torch.Tensor], beams: int = 1
+    ) -> list[list[list[str]]]:
+        """The words for each object of each cloud, decoded as one batch."""
+        places = [(cloud, row) for cloud, own in enumerate(facts) for row in range(len(own))]
+        if not places:
+            return [[] for _ in clouds]
+        cloud, row = torch.tensor(places, device=facts[0].device).T
+        context = context_of(self.relate(clouds, facts), cloud, row, self.graph.degree)
+        if beams > 1:
+            words = beam_words(self.captioner, context, beams)
+        else:
+            words = greedy_words(self.captioner, context)
+        return [self.spell_out(rows) for rows in words.split(list(map(len, facts)))]
+
+    def spell_out(self, words: torch.Tensor) -> list[list[str]]:
+        return [[self.vocabulary[w] for w in row if w not in (PAD, END)] for row in words.tolist()]
 
 
 class Network(nn.Module):

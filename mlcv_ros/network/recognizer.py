@@ -22,6 +22,7 @@ from mlcv_ros.network.filter import Objects, filter_proposals
 from mlcv_ros.network.inputs import LIVE_INPUTS, point_channels, select_points
 from mlcv_ros.network.picture import take_picture
 from mlcv_ros.network.storage import load_model, shipped_model
+from mlcv_ros.network.tiles import map_tiles, without_repeats
 
 _ENCODER_RETRY_S = 60.0
 
@@ -38,7 +39,7 @@ class Recognizer:
         self.device = choose_device(device)
         self.network = load_model(path).to(self.device)
         self.config = self.network.config
-        if missing := set(self.config.inputs) - LIVE_INPUTS:
+        if missing := set(self.config.inputs) - set(LIVE_INPUTS):
             needs = " and ".join(sorted(missing))
             raise InputError(f"{path}: the model needs {needs} features, which a live cloud lacks")
         self._encoder: ImageEncoder | None = None
@@ -69,29 +70,45 @@ class Recognizer:
         coloured = rgb is not None and bool((rgb != rgb[:1]).any())
         encoder = self.load_encoder() if coloured and axes else None
         started = time.perf_counter()
-        level = ground_from_cloud.apply(cloud.sample.xyz)
-        chosen = select_points(level, self.config, np.random.default_rng(0))
         picture = take_picture(cloud, axes) if encoder and axes else None
-        sightings, image = [], None
-        if chosen and encoder and picture:
-            pixels = torch.from_numpy(picture.pixels[chosen.index]).to(self.device)
+        image = None
+        if encoder and picture:
+            pixels = torch.from_numpy(picture.pixels).to(self.device)
             image = ImageFeatures(encoder(picture.image[None]), pixels[None])
-        if chosen:
-            colours = rgb[chosen.index] if coloured and rgb is not None else None
-            points = torch.from_numpy(point_channels(chosen.points, colours, self.config))
-            points, facing = points.to(self.device), chosen.walls_from_ground.yaw
-            sightings = self.describe(self.detect(points, image), points[:, :3], colours, facing)
+        # A model that was trained on whole rooms takes a map whole.
+        if axes or not self.config.crop:
+            level = ground_from_cloud.apply(cloud.sample.xyz)
+            sightings = self._search(level, rgb if coloured else None, image)
+        else:
+            sightings = self._search_map(cloud, ground_from_cloud, coloured)
         limitation = None
-        if self.config.image_features and chosen and not image:
-            cause = (
-                "the cloud is not a camera's view" if encoder or not axes else self._encoder_fault
-            )
+        if self.config.image_features and axes and len(cloud.sample.xyz) and not image:
+            cause = "the cloud is not a camera's view" if encoder else self._encoder_fault
             limitation = f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
         elapsed_ms = 1000 * (time.perf_counter() - started)
         threshold, unproven = self.config.report_threshold, self.config.unproven_classes
         return Recognition(
             sightings, threshold, image is not None, elapsed_ms, limitation, unproven
         )
+
+    def _search(
+        self, level: np.ndarray, rgb: np.ndarray | None, image: ImageFeatures | None
+    ) -> list[Sighting]:
+        """Among (N, 3) level points, each with its colour and its pixel."""
+        if not (chosen := select_points(level, self.config, np.random.default_rng(0))):
+            return []
+        rgb = None if rgb is None else rgb[chosen.index]
+        image = image and image._replace(pixels=image.pixels[:, chosen.index])
+        points = torch.from_numpy(point_channels(chosen.points, rgb, self.config)).to(self.device)
+        found = self.detect(points, image)
+        return self.describe(found, points[:, :3], rgb, chosen.walls_from_ground.yaw)
+
+    def _search_map(self, cloud: Cloud, ground_from_cloud: Pose, coloured: bool) -> list[Sighting]:
+        sightings = []
+        for tile in map_tiles(cloud, ground_from_cloud):
+            seen = self._search(tile.xyz, cloud.colours(tile.index) if coloured else None, None)
+            sightings += [one.moved(tile.ground_from_tile) for one in seen if tile.claims(one)]
+        return without_repeats(sightings)
 
     def detect(self, points: torch.Tensor, image: ImageFeatures | None) -> Objects:
         """`points` is the network's input for one cloud."""
@@ -106,7 +123,8 @@ class Recognizer:
         colours = box_colours(members, rgb)
         captions: list[list[str]] = [[]] * len(colours)
         if self.network.describer:
-            captions = self.network.describer.caption(found, object_facts(found, colours, facing))
+            facts = object_facts(found, colours, facing)
+            [captions] = self.network.describer.caption([found], [facts])
         ground_from_walls = Pose.from_yaw(-facing)
         points = ground_from_walls.apply(xyz.cpu().numpy())
         boxes, probabilities = found.boxes.tolist(), found.class_probabilities.tolist()

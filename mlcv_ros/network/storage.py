@@ -14,6 +14,7 @@ from safetensors.torch import save
 from mlcv_ros.errors import InputError
 from mlcv_ros.network.config import Config, Level
 from mlcv_ros.network.model import Network
+from mlcv_ros.saving import replacing
 
 FORMAT_VERSION = 1
 
@@ -25,9 +26,8 @@ def shipped_model() -> Path:
 def save_model(network: Network, path: Path) -> None:
     header = {"mlcv_format": str(FORMAT_VERSION), "config": json.dumps(asdict(network.config))}
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(save(weights, header))
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_bytes(save(weights, header))
 
 
 def load_model(path: Path) -> Network:

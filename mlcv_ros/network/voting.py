@@ -32,6 +32,9 @@ class Voting(nn.Module):
             PointTransformerBlock(width) for _ in range(2 * config.context_voting)
         )
         self.cast = nn.Linear(width, 3 + width)
+        # Votes start at their seeds. Random ones land metres away, where no proposal can learn.
+        for weight in self.cast.parameters():
+            nn.init.zeros_(weight[:3])
         self.classify = nn.Linear(width, len(config.classes) + 1) if config.seed_classes else None
 
     def forward(self, seeds: Seeds) -> Votes:

@@ -44,6 +44,11 @@ def is_too_high(sighting: Sighting) -> bool:
     return sighting.label in _LOW_THINGS and top > _HIGHEST_TOP_M
 
 
+def tokens(text: str) -> list[str]:
+    """As ScanRefer has them: lower case, with each mark a token."""
+    return re.findall(r"\w+|[^\w\s]", text.lower())
+
+
 def noun(label: str) -> str:
     return {"other": "object", "tv": "TV"}.get(label, label)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.tum import UNITS_PER_METRE
-from training.simulator import fittings, furniture
+from training.simulator import fittings, furniture, seats
 from training.simulator.materials import Stylist
 from training.simulator.meshes import Material, box
 from training.simulator.render import Camera
@@ -28,9 +28,9 @@ def demo_room() -> Room:
     style = Stylist(np.random.default_rng(SEED), None)
     room = Room(style, 11.0, 5.0)
     for model, label, x, y, yaw in (
-        (furniture.sofa(style, 3), "sofa", -1.6, 1.6, 0.0),
+        (seats.sofa(style, 3), "sofa", -1.6, 1.6, 0.0),
         (furniture.table(style), "table", -0.6, -1.6, 0.0),
-        (furniture.chair(style), "chair", 0.0, 0.0, -1.2),
+        (seats.chair(style), "chair", 0.0, 0.0, -1.2),
         (furniture.cupboard(style, 1.2, 0.5, 1.0, True), "cabinet", 3.6, 2.2, 0.0),
         (fittings.waste_bin(style), "bin", 4.9, -0.6, 0.0),
     ):

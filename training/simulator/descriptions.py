@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box
-from mlcv_ros.scene.captions import noun, with_article
+from mlcv_ros.scene.captions import noun, tokens, with_article
 from mlcv_ros.scene.relations import PHRASES, relations
-from training.frames import Frame, required_objects, visible_boxes
+from training.data.frames import Frame, required_objects, visible_boxes
 
 _PER_OBJECT = 3
 _OTHER_NAMES = {
@@ -32,43 +32,61 @@ _PLACED = {
 _ALONE = {"this is {a} .": 3, "there is {a} .": 1, "it is {a} .": 1}
 
 
-def true_boxes(frame: Frame, required_only: bool = True) -> dict[int, Box]:
+class Subject(NamedTuple):
+    label: str
+    box: Box  # as a viewer at the origin, who faces along x, has it
+    colour: str | None
+
+
+def true_subjects(
+    frame: Frame, classes: tuple[str, ...], required_only: bool = True
+) -> dict[int, Subject]:
     """The objects by row, as the camera faces them."""
     boxes = visible_boxes(frame.points.astype(np.float32), frame.instance)
     viewer_from_walls = Pose.from_yaw(-float(frame.facing[0]))
     return {
-        int(row): Box(viewer_from_walls @ Pose.from_yaw(0, boxes[row, :3]), boxes[row, 3:])
+        int(row): Subject(
+            classes[frame.label[row]],
+            Box(viewer_from_walls @ Pose.from_yaw(0, boxes[row, :3]), boxes[row, 3:]),
+            COLOURS[frame.colour[row]] if frame.colour[row] >= 0 else None,
+        )
         for row in np.flatnonzero(
             required_objects(frame, boxes) if required_only else frame.label >= 0
         )
     }
 
 
-def describe_frame(
-    frame: Frame, scene_id: str, classes: tuple[str, ...], rng: np.random.Generator
+def true_relations(subjects: dict[int, Subject], row: int) -> list[tuple[str, str]]:
+    """(relation, label) pairs for one object, nearest neighbour first."""
+    box = subjects[row].box
+    others = [other for key, other in subjects.items() if key != row and other.label != "other"]
+    others.sort(key=lambda other: other.box.gap_to(box.centre))
+    pairs = ((r, other.label) for other in others for r in relations(box, other.box, other.label))
+    return list(dict.fromkeys(pairs))
+
+
+def describe_objects(
+    subjects: dict[int, Subject], scene_id: str, rng: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
-    boxes = true_boxes(frame)
-    labels = {row: classes[frame.label[row]] for row in boxes}
-    for row, box in boxes.items():
-        others = [other for other in boxes if other != row and labels[other] != "other"]
-        others.sort(key=lambda other: boxes[other].gap_to(box.centre))
-        facts = [
-            (relation, labels[other])
-            for other in others
-            for relation in relations(box, boxes[other], labels[other])
-        ]
-        has_colour = frame.colour[row] >= 0 and labels[row] != "person"
-        colour = COLOURS[frame.colour[row]] if has_colour else None
+    """Records in ScanRefer's form."""
+    for row, (label, _, colour) in subjects.items():
+        facts = true_relations(subjects, row)
         for number in range(_PER_OBJECT):
-            text = _sentence(labels[row], colour, list(dict.fromkeys(facts)), rng)
-            yield {
-                "scene_id": scene_id,
-                "object_id": str(row),
-                "object_name": labels[row],
-                "ann_id": str(number),
-                "description": text,
-                "token": text.split(),
-            }
+            text = _sentence(label, None if label == "person" else colour, facts, rng)
+            yield description_record(scene_id, row, label, number, text)
+
+
+def description_record(
+    scene_id: str, object_id: int, label: str, number: int, text: str
+) -> dict[str, Any]:
+    return {
+        "scene_id": scene_id,
+        "object_id": str(object_id),
+        "object_name": label,
+        "ann_id": str(number),
+        "description": text,
+        "token": tokens(text),
+    }
 
 
 def _sentence(

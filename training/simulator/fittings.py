@@ -1,4 +1,4 @@
-"""Procedural doors, windows, appliances and the clutter that is easily taken for furniture."""
+"""Procedural doors, windows, pictures and appliances."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from mlcv_ros.cloud.pose import Pose
-from training.simulator.furniture import legs, raised_frame
+from training.simulator.furniture import raised_frame
 from training.simulator.materials import Stylist
 from training.simulator.meshes import Material, Model, box, cushion, lathe, moved, sheet
 
@@ -70,17 +70,6 @@ def picture(style: Stylist) -> Model:
     return [box((-x, 0, 0), (x, 0.015, height), style.pale()), art, *frame]
 
 
-def board(style: Stylist) -> Model:
-    """A whiteboard, notice board, mirror or fuse box."""
-    x, height = style.between((0.2, 0.4), (1.0, 1.2))
-    depth = style.between(0.08, 0.2) if x < 0.3 else 0.02
-    parts = [box((-x, 0, 0), (x, depth, height), style.pick([style.pale, style.paint])())]
-    for _ in range(style.pick([0, 0, 5])):
-        left, low = style.between((-x, 0), (x - 0.2, height - 0.3))
-        parts.append(box((left, -0.003, low), (left + 0.2, 0, low + 0.28), style.artwork(), True))
-    return parts + raised_frame(-x, x, 0, height, 0, 0.02, style.metal())
-
-
 def television(style: Stylist) -> Model:
     x, stand = style.between((0.22, 0.04), (0.65, 0.16))
     case, top = Material(np.full(3, style.pick([0.05, 0.08, 0.6])), gloss=0.5), stand + 1.15 * x
@@ -115,49 +104,32 @@ def refrigerator(style: Stylist) -> Model:
 def waste_bin(style: Stylist) -> Model:
     radius, height = style.between((0.12, 0.28), (0.22, 0.75))
     finish, liner = style.pick([style.paint, style.metal])(), style.paint()
+    if style.chance(0.45):
+        x, y = radius * style.between(0.9, 1.3), radius * style.between(0.7, 1)
+        lid = style.pick([liner, finish, Material((0.02, 0.02, 0.02))])
+        rim = cushion(
+            (-x - 0.01, -y - 0.01, height - 0.05), (x + 0.01, y + 0.01, height), lid, 0.02
+        )
+        return [cushion((-x, -y, 0), (x, y, height - 0.02), finish, 0.04), rim]
     radii = np.array([style.between(0.7, 1), 1, 0.95, 0.7]) * radius
     body = lathe((0, 0), (0, height, height, 0.05), radii, finish)
     rim = lathe((0, 0), (height - 0.05, height, 0.1), np.array([1.05, 1.04, 0.6]) * radius, liner)
     return [body, rim] if style.chance(0.5) else [body]
 
 
-def boxes(style: Stylist) -> Model:
-    """A pile of cartons, crates or bags."""
-    parts: Model = []
-    level, carton = 0.0, Material(np.array([0.72, 0.56, 0.38]) * style.between(0.6, 1.1))
-    for _ in range(style.count(1, 3)):
-        x, y, height = style.between((0.12, 0.12, 0.15), (0.33, 0.28, 0.45))
-        finish = style.pick([carton, carton, style.paint(), style.artwork()])
-        solid = [cushion((-x, -y, 0), (x, y, height), finish, style.pick([0.005, 0.03, 0.15]))]
-        solid.append(
-            box((-x / 3, -y - 0.002, height / 3), (x / 4, 0, height / 1.5), style.artwork(), True)
-        )
-        parts += moved(solid, Pose.from_yaw(style.between(-0.3, 0.3), (0, 0, level)))
-        level += height
-    return parts
-
-
-def trinket(style: Stylist) -> Model:
-    """A bottle, vase, book or sheet of paper."""
+def appliance(style: Stylist) -> Model:
+    """A washing machine, dishwasher, cooker or copier."""
+    x, height = style.between((0.27, 0.82), (0.36, 1.0))
+    case, dark = style.pick([style.pale, style.pale, style.metal])(), Material((0.06,) * 3, gloss=1)
+    parts = [cushion((-x, -0.3, 0), (x, 0.3, height), case, 0.02)]
+    parts.append(box((-x, -0.305, height - 0.13), (x, 0, height - 0.03), style.pick([dark, case])))
     if style.chance(0.5):
-        heights = np.linspace(0, style.between(0.08, 0.35), 5)
-        return [lathe((0, 0), heights, style.between(0.015, 0.06, 5), style.paint())]
-    x, y, height = style.between((0.05, 0.05, 0.003), (0.16, 0.12, 0.1))
-    return [box((-x, -y, 0), (x, y, height), style.pick([style.artwork, style.pale])(), True)]
-
-
-def lamp(style: Stylist) -> Model:
-    height, radius = style.between((0.35, 0.1), (0.7, 0.2))
-    shade = replace(style.pale(), glow=style.pick([0, 1]))
-    return [
-        lathe(
-            (0, 0), np.linspace(0, 0.6 * height, 5), style.between(0.015, 0.08, 5), style.paint()
-        ),
-        lathe((0, 0), (0.6 * height, height), (radius, radius * style.between(0.5, 1)), shade),
-    ]
-
-
-def ottoman(style: Stylist) -> Model:
-    x, y = style.between((0.2, 0.2), (0.65, 0.28))
-    seat = cushion((-x, -y, style.between(0.05, 0.32)), (x, y, 0.45), style.cloth())
-    return [seat, *legs(style, x - 0.02, y - 0.02, 0.35, style.wood())]
+        porthole = [
+            lathe((0, 0), (0, 0.04), 0.2, style.metal()),
+            lathe((0, 0), (0, 0.05), 0.15, dark),
+        ]
+        return parts + moved(porthole, Pose.from_quaternion((1, 0, 0, 1), (0, -0.3, 0.45)))
+    parts.append(
+        box((0.05 - x, -0.34, height - 0.2), (x - 0.05, -0.3, height - 0.18), style.metal())
+    )
+    return [*parts, box((0.08 - x, -0.305, 0.25), (x - 0.08, 0, 0.58), style.pick([dark, case]))]

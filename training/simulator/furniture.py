@@ -1,15 +1,15 @@
-"""Procedural furniture, for far more shapes than any catalog holds."""
+"""Procedural cupboards, shelves and tables, for far more shapes than any catalog holds."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
-from scipy import ndimage
 
 from mlcv_ros.cloud.pose import Pose
 from training.simulator.materials import Stylist
-from training.simulator.meshes import Material, Model, box, cushion, lathe, moved, sheet
+from training.simulator.meshes import Material, Model, box, lathe, moved
 
 _SHADOW = Material((0.03, 0.03, 0.03))
 
@@ -82,12 +82,25 @@ def cabinet(style: Stylist) -> Model:
             ((0.6, 1.2), (0.35, 0.55), (1.4, 2.0), 0.15),  # office cupboard
             ((0.6, 1.1), (0.4, 0.55), (1.0, 1.5), 0.9),  # tall chest
             ((0.9, 1.9), (0.4, 0.55), (0.7, 1.05), 0.6),  # dresser or sideboard
+            ((1.3, 1.8), (0.42, 0.55), (0.85, 1.15), 1.0),  # wide chest
             ((0.4, 0.8), (0.45, 0.65), (0.55, 1.35), 0.7),  # filing cabinet
             ((1.0, 1.8), (0.35, 0.5), (0.4, 0.6), 0.4),  # television stand
         ]
     )
     size = [style.between(*span) for span in (width, depth, height)]
-    return cupboard(style, size[0], size[1], size[2], style.chance(drawers))
+    parts = cupboard(style, size[0], size[1], size[2], style.chance(drawers))
+    if size[2] < 1 and style.chance(0.15):
+        hutch = bookshelf(style, (size[0] / 2, 0.15, style.between(0.8, 1.2)))
+        return parts + moved(hutch, Pose.from_yaw(0, (0, size[1] / 2 - 0.15, size[2])))
+    return _bowed(parts, size[0] / 2, style.between(0.03, 0.1)) if style.chance(0.12) else parts
+
+
+def _bowed(model: Model, x: float, bulge: float) -> Model:
+    def bent(vertices: np.ndarray) -> np.ndarray:
+        swell = (vertices[:, 1] < 0) * np.cos(vertices[:, 0] / x * np.pi / 2)
+        return vertices - np.outer(swell, (0, bulge, 0))
+
+    return [replace(part, vertices=bent(part.vertices)) for part in model]
 
 
 def nightstand(style: Stylist) -> Model:
@@ -99,8 +112,8 @@ def wall_cabinet(style: Stylist) -> Model:
     return cupboard(style, style.between(0.6, 2.2), 0.33, style.between(0.55, 0.85), False)
 
 
-def bookshelf(style: Stylist) -> Model:
-    x, y, height = style.between((0.2, 0.13, 0.7), (0.9, 0.2, 2.2))
+def bookshelf(style: Stylist, half_and_height: tuple[float, float, float] | None = None) -> Model:
+    x, y, height = half_and_height or style.between((0.18, 0.13, 0.7), (0.9, 0.2, 2.2))
     finish, fullness = style.panel(), style.pick([0, 0.4, 0.8, 0.95])
     uprights = np.linspace(-x, x, 2 + int(x / style.between(0.25, 0.7)))
     parts = [box((side - 0.012, -y, 0), (side + 0.012, y, height), finish) for side in uprights]
@@ -124,7 +137,10 @@ def bookshelf(style: Stylist) -> Model:
 def table(style: Stylist, low: bool = False) -> Model:
     x, y, height = style.between((0.35, 0.35, 0.7), (1.2, 0.6, 0.8))
     if low:
-        x, y, height = style.between((0.22, 0.22, 0.35), (0.65, 0.38, 0.6))
+        end_table = (0.22, 0.22, 0.42), (0.35, 0.35, 0.68)
+        x, y, height = style.between(
+            *style.pick([end_table, ((0.4, 0.24, 0.35), (0.7, 0.45, 0.5))])
+        )
     top = style.panel()
     frame = top if style.chance(0.6) else style.metal()
     under = height - style.between(0.02, 0.06)
@@ -135,7 +151,16 @@ def table(style: Stylist, low: bool = False) -> Model:
         return [*parts, lathe((0, 0), (0, 0.02, 0.06, under), (y / 2, y / 2, 0.04, 0.04), frame)]
     inset = style.between(0, 0.08)
     parts = [box((-x, -y, under), (x, y, height), top)]
+    if style.chance(0.15 if low else 0.05):
+        # Light and depth both pass through a glass top, which leaves only its rim.
+        rim = raised_frame(-x, x, -y, y, 0, style.between(0.025, 0.09), frame)
+        flat = Pose.from_quaternion((-1, 0, 0, 1), (0, 0, height - 0.012))
+        return moved(rim, flat) + legs(style, x, y, height, frame)
     x, y = x - inset, y - inset
+    if style.chance(0.15):
+        half = style.between(0.02, 0.08)
+        ends = [box((s * x, -0.8 * y, 0), (s * (x - half), 0.8 * y, under), frame) for s in (-1, 1)]
+        return parts + ends
     if style.chance(0.5):
         parts.append(box((-x, -y, under - style.between(0.04, 0.1)), (x, y, under), frame))
     if low and style.chance(0.4):
@@ -158,99 +183,3 @@ def desk(style: Stylist) -> Model:
         pedestal = cupboard(style, 0.4, 1.7 * y, under - 0.04, True)
         parts += moved(pedestal, Pose.from_yaw(0, (style.pick([-1, 1]) * (x - 0.26), 0, 0)))
     return parts
-
-
-def chair(style: Stylist) -> Model:
-    x, y, seat, height = style.between((0.2, 0.2, 0.42, 0.78), (0.28, 0.26, 0.5, 1.1))
-    frame = style.pick([style.wood, style.wood, style.metal, style.paint])()
-    pad = style.cloth() if style.chance(0.7) else frame
-    parts = [cushion((-x, -y, seat - style.between(0.03, 0.09)), (x, y, seat), pad, 0.03)]
-    parts += legs(style, x, y, seat - 0.03, frame)
-    rise = height - seat
-    back = [box((s * x, -0.015, 0), (s * (x - 0.03), 0.015, rise), frame) for s in (-1, 1)]
-    if style.chance(0.5):
-        back.append(cushion((-x, -0.035, style.between(0, 0.6) * rise), (x, 0.03, rise), pad))
-    elif style.chance(0.5):
-        for level in np.linspace(rise, 0.15, style.count(2, 4)):
-            back.append(box((-x, -0.012, level - 0.06), (x, 0.012, level), frame))
-    else:
-        back.append(box((-x, -0.015, rise - 0.08), (x, 0.015, rise), frame))
-        for slat in np.linspace(-x, x, style.count(3, 7))[1:-1]:
-            back.append(box((slat - 0.018, -0.01, 0), (slat + 0.018, 0.01, rise), frame))
-    lean = style.between(0, 0.12)
-    parts += moved(back, Pose.from_quaternion((-lean, 0, 0, 1), (0, y - 0.02, seat - 0.02)))
-    if style.chance(0.35):
-        for side in (-x, x):
-            parts.append(box((side - 0.02, -y, seat + 0.18), (side + 0.02, y, seat + 0.21), frame))
-            parts.append(box((side - 0.02, -y, seat), (side + 0.02, 0.03 - y, seat + 0.2), frame))
-    return parts
-
-
-def sofa(style: Stylist, seats: int = 0) -> Model:
-    seats = seats or style.count(2, 3)
-    y, seat, height, arm = style.between((0.36, 0.4, 0.72, 0.06), (0.5, 0.48, 1.0, 0.25))
-    x, base = seats * style.between(0.25, 0.35), style.between(0.03, 0.2)
-    cover, radius = style.cloth(), style.between(0.03, 0.12)
-    parts = legs(style, x + arm, y - 0.03, base + 0.03, style.pick([style.wood, style.metal])())
-    parts.append(cushion((-x, -y + 0.02, base), (x, y, seat - 0.12), cover, 0.03))
-    parts.append(cushion((-x - arm, y - 0.18, base), (x + arm, y, height - 0.05), cover, radius))
-    rest = seat + style.between(0.1, 0.28)
-    parts += [cushion((s * x, -y, base), (s * (x + arm), y, rest), cover, radius) for s in (-1, 1)]
-    for left, right in pairwise(np.linspace(-x, x, style.pick([1, seats, seats]) + 1)):
-        parts.append(cushion((left, -y, seat - 0.14), (right, y - 0.2, seat), cover, radius))
-        parts.append(cushion((left, y - 0.34, seat), (right, y - 0.1, height), cover, radius))
-    for _ in range(style.count(0, seats)):
-        parts += _pillow(style, (style.between(0.2 - x, x - 0.2), y - 0.42, seat + 0.16), 0.2)
-    return parts
-
-
-def bed(style: Stylist) -> Model:
-    x, y, top = style.between((0.45, 0.95, 0.42), (1.0, 1.08, 0.75))
-    frame = style.pick([style.wood, style.wood, style.panel, style.cloth])()
-    linen = style.pale() if style.chance(0.5) else style.cloth()
-    parts = legs(style, x, y, 0.2, frame)
-    parts.append(box((-x - 0.03, -y, style.between(0, 0.2)), (x + 0.03, y, top - 0.2), frame))
-    parts.append(cushion((-x, -y, top - 0.25), (x, y, top), linen))
-    if style.chance(0.9):
-        parts += _bed_end(style, x + 0.05, y + 0.07, top + style.between(0.3, 0.95), frame)
-    if style.chance(0.5):
-        parts += _bed_end(style, x + 0.05, -y, top + style.between(-0.15, 0.25), frame)
-    if style.chance(0.8):
-        parts += _duvet(style, x, y, top)
-    for left in [0.0] if x < 0.6 else [-x / 2, x / 2]:
-        for layer in range(style.count(1, 2)):
-            parts += _pillow(style, (left, y - 0.2 - 0.2 * layer, top + 0.13), 0.32 - 0.08 * layer)
-    return parts
-
-
-def _bed_end(style: Stylist, x: float, y: float, height: float, finish: Material) -> Model:
-    parts = [box((s * x, y - 0.08, 0), (s * (x - 0.08), y, height + 0.03), finish) for s in (-1, 1)]
-    arch, slatted = style.pick([0, 0, style.between(0.1, 0.3)]), style.chance(0.2)
-    for left, right in pairwise(np.linspace(-x, x, 21)):
-        crest = height - arch * (((left + right) / 2 / x) ** 2 - 0.4)
-        parts.append(box((left, y - 0.05, 0.15), (right - 0.04 * slatted, y, crest), finish))
-        parts.append(box((left, y - 0.07, crest - 0.07), (right, y + 0.015, crest), finish))
-    inlay = finish if style.chance(0.6) else style.cloth()
-    if not slatted and height > 0.8:
-        parts.append(cushion((0.12 - x, y - 0.08, 0.4), (x - 0.12, y, height - arch - 0.1), inlay))
-    return parts
-
-
-def _duvet(style: Stylist, x: float, y: float, top: float) -> Model:
-    hang = style.between(0.1, top - 0.1)
-    across, along = np.meshgrid(
-        np.linspace(-x - hang, x + hang, 40), np.linspace(-y, y - style.between(0.4, 1.2), 30)
-    )
-    folds = ndimage.gaussian_filter(style.rng.standard_normal(across.shape), 1.3)
-    folds *= style.between(0.02, 0.16)
-    over = np.maximum(abs(across) - x, 0)
-    outward = np.sign(across) * np.minimum(over, 0.06 + folds)
-    points = np.dstack([across.clip(-x, x) + outward, along, top + 0.04 + folds - over])
-    return [sheet(points, style.cloth())]
-
-
-def _pillow(style: Stylist, centre: tuple[float, float, float], half_width: float) -> Model:
-    half = np.array([half_width, 0.19, 0.07])
-    turn = style.between(0.15, 0.65), style.between(-0.08, 0.08), style.between(-0.1, 0.1), 1
-    finish = style.pick([style.pale, style.cloth])()
-    return moved([cushion(-half, half, finish, 0.12)], Pose.from_quaternion(turn, centre))

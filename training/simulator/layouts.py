@@ -16,6 +16,7 @@ from training.simulator.stock import KINDS, make
 
 def furnished_room(style: Stylist) -> Room:
     furnish, smallest, largest = style.pick(_PLANS)
+    style.begin_room()
     room = Room(style, *style.between(smallest, largest))
     furnish(room)
     _decorate(room)
@@ -77,7 +78,11 @@ def _workplace(room: Room) -> None:
     if not desk:
         return
     spot = style.between(-0.3, 0.3), -desk.half[1] - style.between(0, 0.55), 0
-    _seat(room, make("chair", style), desk.pose @ Pose.from_yaw(np.pi, spot))
+    _seat(
+        room,
+        make(style.pick(["chair", "swivel chair"]), style),
+        desk.pose @ Pose.from_yaw(np.pi, spot),
+    )
     if style.chance(0.3):
         x, y = desk.half
         screen = box((-x, y, 0), (x, y + 0.04, style.between(1.1, 1.6)), style.cloth())
@@ -99,7 +104,8 @@ def _some(room: Room, **most: int) -> None:
 def _lounge(room: Room) -> None:
     style = room.style
     for _ in range(style.count(1, 2)):
-        sofa = room.by_wall("sofa") if style.chance(0.6) else room.anywhere("sofa", square=True)
+        kind = style.pick(["sofa"] * 6 + ["sectional"])
+        sofa = room.by_wall(kind) if style.chance(0.6) else room.anywhere(kind, square=True)
         if sofa:
             _beside(
                 room, sofa, "coffee table", (style.between(-0.2, 0.2), -style.between(1.2, 1.6))
@@ -108,7 +114,7 @@ def _lounge(room: Room) -> None:
             _beside(room, sofa, beside, (style.pick([-1, 1]), 0))
     for _ in range(style.count(0, 2)):
         room.anywhere("armchair")
-    _some(room, cabinet=2, bookshelf=2, armchair=1, ottoman=1)
+    _some(room, cabinet=2, bookshelf=2, armchair=1, bench=1)
     if room.half.prod() > 7:
         _dining_set(room)
 
@@ -116,12 +122,12 @@ def _lounge(room: Room) -> None:
 def _bedroom(room: Room) -> None:
     style = room.style
     for _ in range(1 + (room.half.prod() > 7)):
-        if bed := room.by_wall("bed"):
+        if bed := room.by_wall("bed") if style.chance(0.85) else room.anywhere("bed", square=True):
             for side in (-1, 1):
                 if style.chance(0.75):
                     _beside(room, bed, "nightstand", (side, 0))
-            if style.chance(0.25):
-                _beside(room, bed, "ottoman", (0, -1))
+            if style.chance(0.4):
+                _beside(room, bed, "bench", (0, -1))
     room.by_wall("cabinet")
     _some(room, cabinet=3, bookshelf=1, armchair=1)
     if style.chance(0.3):
@@ -142,6 +148,19 @@ def _dining_room(room: Room) -> None:
     _some(room, cabinet=2, bookshelf=1, chair=2, bin=1)
 
 
+def _classroom(room: Room) -> None:
+    style = room.style
+    table, chair = make(style.pick(["desk", "table"]), style), make("chair", style)
+    x, y, _ = bounds(table)[1]
+    for row in np.arange(1.2 - room.half[1], room.half[1] - 1, 2 * y + style.between(0.9, 1.4)):
+        for along in np.arange(x + 0.8 - room.half[0], room.half[0], 2 * x + style.between(0.3, 1)):
+            if style.chance(0.8) and room.put(table, "table", Pose.from_yaw(0, (along, row, 0))):
+                for place in (-x / 2, x / 2) if x > 0.6 else (0,):
+                    spot = along + place, row - y - style.between(-0.1, 0.3), 0
+                    _seat(room, chair, Pose.from_yaw(np.pi, spot))
+    _some(room, cabinet=2, bookshelf=1, bin=1, screen=1)
+
+
 def _kitchen(room: Room) -> None:
     style = room.style
     for _ in range(style.count(1, 3)):
@@ -155,6 +174,7 @@ def _kitchen(room: Room) -> None:
                     cupboard(style, length, 0.33, style.between(0.6, 0.85), False), "cabinet", above
                 )
             _beside(room, run, style.pick(["appliance", "refrigerator"]), (style.pick([-1, 1]), 0))
+            _on_top(room, run, "gadget", facing=True)
     _some(room, refrigerator=1, bin=2, stool=2, appliance=1)
     if style.chance(0.6):
         _dining_set(room)
@@ -163,19 +183,23 @@ def _kitchen(room: Room) -> None:
 def _bathroom(room: Room) -> None:
     for kind in ("bathtub", "toilet"):
         room.by_wall(kind)
-    if sink := make("sink", room.style):
-        room.by_wall("sink", up=max(0.0, 0.92 - bounds(sink)[1][2]), model=sink)
-    room.by_wall("wall cabinet", up=1.4)
+    sink = make("sink", room.style)
+    room.by_wall("sink", up=max(0.0, 0.92 - bounds(sink)[1][2]), model=sink)
+    room.by_wall(room.style.pick(["wall cabinet", "mirror", "dispenser"]), up=1.3)
     _some(room, bin=1, nightstand=1, appliance=1)
 
 
 def _corridor(room: Room) -> None:
-    _some(room, chair=2, bin=2, cabinet=1, person=1)
+    style = room.style
+    if style.chance(0.25):
+        length, height = style.between((1.8, 1.8), (4.5, 2.3))
+        room.by_wall("cabinet", model=cupboard(style, length, 0.35, height, False))
+    _some(room, chair=2, bin=2, cabinet=1, person=1, stairs=1, bench=1, panelling=1)
 
 
 def _store(room: Room) -> None:
     _some(room, cabinet=4, bookshelf=3, large_thing=9, appliance=2, table=1, chair=2, bin=2)
-    _some(room, refrigerator=1)
+    _some(room, refrigerator=1, coats=1, screen=2, panelling=2, stairs=1)
 
 
 def _decorate(room: Room) -> None:
@@ -185,17 +209,31 @@ def _decorate(room: Room) -> None:
         if base.label in ("table", "cabinet", "bookshelf") and base.high[2] < 2.1:
             if base.label == "cabinet" and base.high[2] < 1.1 and style.chance(0.4):
                 _on_top(room, base, style.pick(["tv", "lamp", "lamp"]), facing=True)
-            for _ in range(style.count(0, 2 * mess)):
-                _on_top(room, base, "small thing")
+            if base.label == "cabinet" and 0.7 < base.high[2] < 1.2 and style.chance(0.3):
+                behind = Pose.from_yaw(0, (0, base.half[1] - 0.04, base.high[2]))
+                room.put(make("mirror", style), None, base.pose @ behind, force=True)
+            for _ in range(style.count(0, 3 * mess)):
+                _on_top(room, base, style.pick(["small thing"] * 6 + ["gadget", "bundle", "lamp"]))
+        elif base.label in ("bed", "sofa", "chair") and style.chance(0.06 * mess):
+            spot = *(style.between(-0.5, 0.3, 2) * base.half), 0.55 if base.label == "bed" else 0.45
+            room.put(make("bundle", style), None, base.pose @ Pose.from_yaw(0, spot), force=True)
+    for kind in ("panelling", "screen", "plant", "railing", "coats", "stairs"):
+        if style.chance(0.25):
+            _some(room, **{kind: 1})
+    if style.chance(0.2):
+        spot = *style.between(-room.half, room.half) * 0.6, style.between(1.6, 2.2)
+        room.put(make("overhead", style), None, Pose.from_yaw(style.count(0, 1) * np.pi / 2, spot))
     for kind, most, heights in (
         ("window", 2, (0.8, 1.1)),
         ("curtain", 1, (0.05, 0.4)),
         ("picture", 4, (1.1, 1.7)),
         ("fixture", 4, (0.3, 1.5)),
+        ("notices", 2, (1.0, 1.6)),
+        ("dispenser", 1, (0.9, 1.8)),
     ):
         for _ in range(style.count(0, most)):
             room.by_wall(kind, up=style.between(*heights))
-    _some(room, large_thing=mess, small_thing=2 * mess)
+    _some(room, large_thing=mess, small_thing=2 * mess, bundle=mess)
     for _ in range(style.pick([0, 0, 0, 0, 1, 1, 2, 4])):
         if person := room.anywhere(style.pick(["person"] * 19 + ["lying person"])):
             while style.chance(0.4) and (friend := _beside(room, person, "person", (1.1, 0))):
@@ -208,12 +246,13 @@ def _decorate(room: Room) -> None:
 
 _Plan = tuple[Callable[[Room], None], tuple[float, float], tuple[float, float]]
 _PLANS: list[_Plan] = [
-    *3 * [(_lounge, (3.5, 3.5), (7.5, 6.5))],
-    *3 * [(_bedroom, (3.2, 3.5), (6.5, 6.5))],
+    *4 * [(_lounge, (3.5, 3.5), (7.5, 6.5))],
+    *4 * [(_bedroom, (3.2, 3.5), (6.5, 6.5))],
     *3 * [(_office, (3.0, 3.5), (8.0, 7.0))],
     *2 * [(_dining_room, (3.5, 3.8), (9.0, 7.0))],
     *2 * [(_kitchen, (2.8, 3.2), (6.0, 5.5))],
-    (_bathroom, (2.2, 2.6), (3.5, 4.0)),
+    (_classroom, (4.5, 4.5), (8.0, 8.0)),
+    *2 * [(_bathroom, (2.2, 2.6), (3.5, 4.0))],
     (_corridor, (1.4, 6.0), (3.0, 14.0)),
     (_store, (3.0, 4.0), (7.0, 7.0)),
 ]

@@ -39,6 +39,14 @@ class Stylist:
     def __init__(self, rng: np.random.Generator, catalog: Catalog | None) -> None:
         self.rng, self.catalog = rng, catalog
         self.between = rng.uniform
+        self._suite: Material | None = None
+
+    def begin_room(self) -> None:
+        """Many rooms are furnished as a suite, whose pieces only their shapes tell apart."""
+        self._suite = None
+        if self.chance(0.45):
+            ebony = Material(np.array([1.2, 1, 0.95]) * self.between(0.06, 0.2), gloss=0.6)
+            self._suite = self.pick([ebony, self.wood(), self.wood(), self.pale()])
 
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
@@ -82,6 +90,8 @@ class Stylist:
         return Material(tone, texture, self.between(0.6, 1.6), gloss)
 
     def panel(self) -> Material:
+        if self._suite and self.chance(0.75):
+            return self._suite
         return self.pick([self.wood, self.wood, self.wood, self.paint, self.pale])()
 
     def cloth(self) -> Material:
@@ -124,6 +134,15 @@ class Stylist:
         blobs = _noise(self.count(0, 7), 14, 14) + 0.3 * _noise(self.count(0, 7), 2, 2)
         palette = (np.stack([self.colour() for _ in range(5)]) * 255).astype(np.uint8)
         return Material(texture=palette[(blobs + 2.5).clip(0, 4).astype(np.intp)])
+
+    def print(self) -> Material:
+        """Lines of text, as they look from across a room."""
+        line = self.pick([12, 20, 64])
+        margin = np.minimum(_DOWN, _ACROSS).clip(max=TEXTURE_SIZE - np.maximum(_DOWN, _ACROSS)) < 24
+        ink = (_DOWN % line < line / 2) & (_noise(self.count(0, 7), 3, line / 12) > -0.2) & ~margin
+        paper = self.pick([np.full(3, 0.93), self.colour()])
+        colours = np.stack([paper, np.full(3, 0.9 if paper.mean() < 0.4 else 0.15)])
+        return Material(texture=(colours * 255).astype(np.uint8)[ink.astype(np.intp)])
 
     def floor(self) -> Material:
         squares = self.pick([2, 4, 4, 8])

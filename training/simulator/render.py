@@ -90,7 +90,7 @@ class Renderer:
     def look(self, camera: Camera) -> Surfaces:
         unit_depth = np.ones((camera.rows, camera.columns), np.float32)
         rays = Pose(camera.pose.rotation).apply(unproject(unit_depth, camera.intrinsics))
-        return self._trace(np.broadcast_to(camera.pose.translation, rays.shape), rays)
+        return self.trace(np.broadcast_to(camera.pose.translation, rays.shape), rays)
 
     def light(
         self, camera: Camera, seen: Surfaces, lamps: np.ndarray, rng: np.random.Generator
@@ -116,7 +116,7 @@ class Renderer:
         power = rng.uniform(0.2, 1, (len(lamps) + 1, 1)) * rng.uniform(
             0.9, 1.1, (len(lamps) + 1, 3)
         )
-        mirrored = self._trace(points[::2, ::2], _reflected(rays, normals)[::2, ::2])
+        mirrored = self.trace(points[::2, ::2], _reflected(rays, normals)[::2, ::2])
         echo = mirrored.albedo**2 * (0.6 + 2 * mirrored.glow[..., None])
         reflection = np.stack([_soft(echo[..., channel], 0.8, shape) for channel in range(3)], 2)
         return _shade(
@@ -128,10 +128,11 @@ class Renderer:
         """The depth that a camera reports for the pixels at which it sees a reflection."""
         rays, normals, depth = seen.rays[where], seen.normals[where], seen.depth[where]
         points = camera.pose.translation + rays * depth[:, None] + 0.01 * normals
-        onward = self._trace(points[None], _reflected(rays, normals)[None]).depth[0]
+        onward = self.trace(points[None], _reflected(rays, normals)[None]).depth[0]
         return np.where(onward > 0, depth + onward, 0)
 
-    def _trace(self, origins: np.ndarray, rays: np.ndarray) -> Surfaces:
+    def trace(self, origins: np.ndarray, rays: np.ndarray) -> Surfaces:
+        """For (rows, columns, 3) rays. Depth comes in multiples of each ray's length."""
         shape = rays.shape[:2]
         hits = self._scene.run(_rows(origins), _rows(rays), output=1)
         face = hits["primID"]

@@ -18,6 +18,8 @@ class DepthFaults:
     nearest_m: float = 0.3
     farthest_m: float = 8.0
     flying_share: float = 0.3  # of the pixels on a depth edge
+    step: float = 0.0  # metres between the depths that it can report at 1 m; it grows likewise
+    filled: bool = False  # the driver fills holes from their surroundings
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> DepthFaults:
@@ -49,21 +51,30 @@ def measure_depth(
     lost = (luck < 0.6 * risk) | (true < faults.nearest_m) | (depth > faults.farthest_m)
     if rng.random() < 0.6:
         lost |= seen.glass
+    if faults.step:
+        disparity = 1 / (faults.step * np.maximum(depth, 0.1))
+        depth = 1 / (faults.step * np.maximum(disparity.round(), 1))
+    if faults.filled:
+        kept = ndimage.uniform_filter(np.float32(~lost), 15)
+        guess = ndimage.uniform_filter(depth * ~lost, 15) / np.maximum(kept, 0.05)
+        depth, lost = np.where(lost, guess, depth), lost & (kept < 0.05)
     return np.where(lost, 0, depth).astype(np.float32), flying
 
 
 def photograph(radiance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Exposure, white balance, blur, noise and a slip against the depth image. uint8."""
-    brightness = rng.uniform(0.1, 0.5) / (radiance[::8, ::8].mean() + 0.03)
+    brightness = rng.uniform(0.08, 0.6) / (radiance[::8, ::8].mean() + 0.03)
     warmth = rng.normal(0.02, 0.08)
     gain = brightness * np.exp([warmth, rng.normal(0, 0.03), -warmth])
-    gamma = np.float32(rng.uniform(0.42, 0.65))
+    gamma = np.float32(rng.uniform(0.42, 0.75))
     display = np.minimum(radiance * gain.astype(np.float32), 1) ** gamma
     image = Image.fromarray((display * 255).astype(np.uint8))
-    image = image.filter(ImageFilter.BoxBlur(0.3 + 1.2 * rng.random() ** 3))
+    image = image.filter(ImageFilter.BoxBlur(tuple(0.3 + 2.5 * rng.random(2) ** 6)))
+    if rng.random() < 0.4:
+        image = image.filter(ImageFilter.UnsharpMask(3, int(rng.integers(40, 140))))
     grain = rng.integers(-128, 128, display.shape, np.int8) // int(rng.integers(16, 128))
     noisy = (np.asarray(image).astype(np.int16) + grain).clip(0, 255).astype(np.uint8)
-    return np.roll(noisy, rng.integers(-2, 3, 2), axis=(0, 1))
+    return np.roll(noisy, rng.normal(0, 2, 2).round().astype(int), axis=(0, 1))
 
 
 def blotches(shape: tuple[int, ...], across: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from training.simulator import fittings, furniture
+from training.simulator import bathroom, beds, clutter, fittings, furniture, seats
 from training.simulator.materials import Stylist
 from training.simulator.meshes import Model, stretched
 
@@ -22,11 +22,13 @@ class Kind:
 
 
 KINDS = {
-    "chair": Kind("chair", furniture.chair, 0.7, "soft"),
-    "armchair": Kind("chair", partial(furniture.sofa, seats=1), 0.75, "soft"),
-    "stool": Kind("chair", furniture.chair),
-    "sofa": Kind("sofa", furniture.sofa, 0.6, "soft"),
-    "bed": Kind("bed", furniture.bed, 0.35, "soft"),
+    "chair": Kind("chair", seats.chair, 0.5, "soft"),
+    "swivel chair": Kind("chair", seats.swivel_chair, 0),
+    "armchair": Kind("chair", partial(seats.sofa, seats=1), 0.55, "soft"),
+    "stool": Kind("chair", seats.stool, 0.5),
+    "sofa": Kind("sofa", seats.sofa, 0.5, "soft"),
+    "sectional": Kind("sofa", seats.sectional, 0),
+    "bed": Kind("bed", beds.bed, 0.35, "soft"),
     "table": Kind("table", furniture.table, 0.5),
     "coffee table": Kind("table", partial(furniture.table, low=True), 0.4),
     "desk": Kind("table", furniture.desk, 0.4),
@@ -41,19 +43,28 @@ KINDS = {
     "tv": Kind("tv", fittings.television, 0.4, "own"),
     "refrigerator": Kind("refrigerator", fittings.refrigerator, 0.4, "own"),
     "bin": Kind("bin", fittings.waste_bin, 0.4),
-    "toilet": Kind("toilet", finish="own"),
-    "sink": Kind("sink", finish="own"),
-    "bathtub": Kind("bathtub", finish="own"),
+    "toilet": Kind("toilet", bathroom.toilet, 0.3, "own"),
+    "sink": Kind("sink", bathroom.sink, 0.35, "own"),
+    "bathtub": Kind("bathtub", bathroom.bathtub, 0.3, "own"),
     "person": Kind("person", finish="clothes"),
     "seated person": Kind("person", finish="clothes"),
     "lying person": Kind("person", finish="clothes"),
-    "appliance": Kind("other", fittings.boxes, finish="own"),
-    "large thing": Kind("other", fittings.boxes, 0.7, "own"),
-    "ottoman": Kind("other", fittings.ottoman, 0),
-    "fixture": Kind(None, fittings.board, 0.55, "own"),
-    "small thing": Kind(None, fittings.trinket, 0.6, "own"),
-    "lamp": Kind(None, fittings.lamp, 0),
-}
+    "appliance": Kind("other", fittings.appliance, 0.5, "own"),
+    "large thing": Kind("other", clutter.boxes, 0.6, "own"),
+    "bench": Kind("other", seats.bench, 0),
+    "plant": Kind("other", clutter.plant, 0),
+    "coats": Kind("other", clutter.coats, 0),
+    "fixture": Kind(None, clutter.board, 0.55, "own"),
+    "small thing": Kind(None, clutter.trinket, 0.6, "own"),
+    **{
+        build.__name__: Kind(None, build, 0)
+        for build in (
+            clutter.bundle, clutter.dispenser, clutter.gadget, clutter.lamp, clutter.mirror,
+            clutter.notices, clutter.overhead, clutter.panelling, clutter.railing, clutter.screen,
+            clutter.stairs,
+        )
+    },
+}  # fmt: skip
 
 
 def make(kind: str, style: Stylist) -> Model:

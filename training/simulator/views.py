@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +16,18 @@ from training.simulator.room import Room
 from training.simulator.sensor import DepthFaults, measure_depth, photograph
 
 SHAPE = 336, 462  # half as large again as the encoder's picture, which smooths its edges
-_MAIN_LABELS = {"chair", "sofa", "bed", "table", "cabinet", "door", "person"}
+_MAIN_LABELS = {
+    "chair",
+    "sofa",
+    "bed",
+    "table",
+    "cabinet",
+    "door",
+    "person",
+    "toilet",
+    "sink",
+    "bathtub",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +62,9 @@ class Photographer:
         cameras = filter(None, (self._random_camera() for _ in range(12 * count)))
         for _, camera in zip(range(count), cameras, strict=False):
             seed = int(self._rng.integers(2**32))
-            yield self.take(camera, DepthFaults.random(self._rng), self.lamps(), seed)
+            step, filled = self._rng.choice([0, 0.003]), self._rng.random() < 0.15
+            faults = replace(DepthFaults.random(self._rng), step=step, filled=filled)
+            yield self.take(camera, faults, self.lamps(), seed)
 
     def _random_camera(self) -> Camera | None:
         room, style = self._room, self._room.style
@@ -59,7 +72,8 @@ class Photographer:
         position = np.append(style.between(0.2 - room.half, room.half - 0.2), height)
         target = self._random_target()
         ahead, left, up = target - position
-        distance, nearest = np.hypot(ahead, left), style.pick([1.1, 2.0, 2.0, 2.5])
+        distance, nearest = np.hypot(ahead, left), style.pick([1.1, 1.1, 2.0, 2.0, 2.5])
+        nearest = min(nearest, 0.7 * room.half.max())
         if not room.is_free(position - 0.25, position + 0.25) or not nearest < distance < 5.5:
             return None
         angles = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from pycocoevalcap.bleu.bleu import Bleu
@@ -15,6 +16,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from mlcv_ros.errors import InputError
 
 Captions = dict[str, list[str]]
+Scores = dict[str, float | str]
 MISS = "sos eos"  # what an object that was not found is taken to have said
 _METEOR_TIMEOUT_S = 600
 
@@ -33,35 +35,56 @@ def read_captions(path: Path) -> Captions:
     return {key: [" ".join(one.split()) for one in each] for key, each in captions.items()}
 
 
-def score_captions(references: Captions, candidates: Captions) -> dict[str, float | str]:
-    """Each times 100. A key without a candidate counts as a miss."""
+def check_files_match(references: Captions, candidates: Captions) -> None:
     if not references.keys() & candidates.keys():
         raise InputError("the references and the candidates have no key in common")
     for key in references.keys() & candidates.keys():
         if len(candidates[key]) > 1:
             raise InputError(f"{key!r} has several candidates; are the two files swapped?")
-    said = {key: candidates.get(key, [MISS]) for key in references}
-    return {
-        "cider": 100 * float(Cider().compute_score(references, said)[0]),
-        "bleu4": 100 * Bleu(4).compute_score(references, said, verbose=0)[0][3],
-        "meteor": _meteor_or_reason(references, said),
-        "rouge_l": 100 * float(Rouge().compute_score(references, said)[0]),
-    }
 
 
-def _meteor_or_reason(references: Captions, said: Captions) -> float | str:
+def cider(references: Captions, candidates: Captions) -> float:
+    if not references:
+        raise InputError("there are no descriptions to score against")
+    return 100 * float(Cider().compute_score(references, _completed(references, candidates))[0])
+
+
+def score_captions(references: Captions, attempts: Sequence[Captions]) -> list[Scores]:
+    """Each times 100. METEOR takes long to start, so several attempts are scored together."""
+    completed = [_completed(references, candidates) for candidates in attempts]
+    return [
+        {
+            "cider": cider(references, said),
+            "bleu4": 100 * Bleu(4).compute_score(references, said, verbose=0)[0][3],
+            "meteor": figure,
+            "rouge_l": 100 * float(Rouge().compute_score(references, said)[0]),
+        }
+        for said, figure in zip(completed, _meteor(references, completed), strict=True)
+    ]
+
+
+def _completed(references: Captions, candidates: Captions) -> Captions:
+    return {key: candidates.get(key, [MISS]) for key in references}
+
+
+def _meteor(references: Captions, attempts: list[Captions]) -> Sequence[float | str]:
     """pycocoevalcap's own wrapper has no timeout, and fails where Java writes decimal commas."""
     requests = [
         " ||| ".join(["SCORE", *(one.replace("|||", "") for one in sentences + said[key])])
+        for said in attempts
         for key, sentences in references.items()
     ]
+    count = len(references)
     try:
         statistics = _ask_meteor(requests)
-        return 100 * float(_ask_meteor([" ||| ".join(["EVAL", *statistics])])[-1])
+        pools = [statistics[start : start + count] for start in range(0, len(requests), count)]
+        # For each pool it prints every sentence's score, and then the pool's.
+        lines = _ask_meteor([" ||| ".join(["EVAL", *pool]) for pool in pools])
+        return [100 * float(lines[pool * (count + 1) + count]) for pool in range(len(attempts))]
     except (OSError, subprocess.SubprocessError, IndexError, ValueError) as error:
         cause = "Java is not installed" if isinstance(error, FileNotFoundError) else error
         print(f"METEOR is unavailable: {getattr(error, 'stderr', '') or cause}", file=sys.stderr)
-        return "unavailable"
+        return ["unavailable"] * len(attempts)
 
 
 def _ask_meteor(lines: list[str]) -> list[str]:

@@ -15,12 +15,11 @@ from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
 from mlcv_ros.network.boxes import iou, thickened
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import THIN_M
-from mlcv_ros.scene.captions import claimed_relations
+from mlcv_ros.scene.captions import claimed_relations, tokens
 from mlcv_ros.scene.records import Glance
-from mlcv_ros.scene.relations import relations
 from mlcv_ros.scene.tracking import Tracker
-from training.frames import Frame
-from training.simulator.descriptions import true_boxes
+from training.data.frames import Frame
+from training.simulator.descriptions import true_relations, true_subjects
 
 _LEAST_IOU = 0.25
 
@@ -36,30 +35,26 @@ class ClaimScore:
     def add(self, sightings: list[Sighting], frame: Frame) -> None:
         cloud, floor = Cloud(np.empty((1, 0, 3), np.float32)), Floor(np.array([0, 0, 1.0]), 0)
         glance = Glance(cloud, 0, None, floor, Pose(), Pose(), None)
-        tracker, boxes = Tracker(), true_boxes(frame, required_only=False)
-        labels = {row: self._config.classes[frame.label[row]] for row in boxes}
+        tracker, truth = Tracker(), true_subjects(frame, self._config.classes, required_only=False)
+        boxes = {row: subject.box for row, subject in truth.items()}
         threshold, unproven = self._config.report_threshold, self._config.unproven_classes
         tracker.update(glance, Recognition(sightings, threshold, True, 0, None, unproven))
         for thing in tracker.objects(glance):
-            alike = [row for row in boxes if labels[row] == thing.label]
+            alike = [row for row in boxes if truth[row].label == thing.label]
             row = max(alike, key=lambda row: _overlap(boxes[row], thing.box), default=None)
             right = row is not None and _overlap(boxes[row], thing.box) > _LEAST_IOU
             self._count("doubtful_noun" if thing.doubtful else "plain_noun", right)
             if row is None or not right:
                 continue
-            facts = {
-                (relation, labels[other])
-                for other in boxes.keys() - {row}
-                for relation in relations(boxes[row], boxes[other], labels[other])
-            }
+            facts = true_relations(truth, row)
             raw = min(
                 sightings, key=lambda s: np.linalg.norm(s.box.centre - thing.box.centre)
             ).words
-            published = thing.caption.lower().replace(".", " .").split()
+            published = tokens(thing.caption)
             for source, words in (("raw", raw), ("published", published)):
                 colours, claims = set(words) & set(COLOURS), list(claimed_relations(words))
                 for colour in colours:
-                    self._count(f"{source}_colour", COLOURS.index(colour) == frame.colour[row])
+                    self._count(f"{source}_colour", colour == truth[row].colour)
                 for claim in claims:
                     self._count(f"{source}_relation", claim in facts)
                 self._count(f"{source}_has_detail", bool(colours or claims))

@@ -1,4 +1,4 @@
-"""Simulated frames on disk: shards of points, labels and cached image features."""
+"""Labelled frames on disk: shards of points, labels and cached image features."""
 
 from __future__ import annotations
 
@@ -12,7 +12,11 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
+from mlcv_ros.cloud.files import reading
 from mlcv_ros.errors import InputError
+from mlcv_ros.saving import replacing
+from training.data.geometry import instance_boxes
+from training.data.scanrefer import Description, read_descriptions
 
 FORMAT_VERSION = 1
 POINTS = 6144
@@ -28,7 +32,7 @@ class Frame:
     rgb: np.ndarray  # (POINTS, 3) uint8
     pixels: np.ndarray  # (POINTS, 2) float16, as in Picture
     instance: np.ndarray  # (POINTS,) int8 row in the tables below; -1 for background
-    tokens: np.ndarray  # (*GRID, CHANNELS) float16, from the image encoder
+    tokens: np.ndarray  # (*GRID, CHANNELS) float16, from the image encoder; zeros without one
     facing: np.ndarray  # (1,) the yaw in which the camera looks
     label: np.ndarray  # (MOST_OBJECTS,) class index; -1 for padding
     colour: np.ndarray  # (MOST_OBJECTS,) index into COLOURS; -1 for a mixture
@@ -39,12 +43,8 @@ class Frame:
 
 def visible_boxes(points: np.ndarray, instance: np.ndarray) -> np.ndarray:
     """(MOST_OBJECTS, 6): the extent of each object's points."""
-    boxes = np.zeros((MOST_OBJECTS, 6), np.float32)
-    for row in range(instance.max() + 1):
-        own = points[instance == row].T.copy()
-        if own.size:
-            low, high = own.min(1), own.max(1)
-            boxes[row] = *(low + high) / 2, *np.maximum(high - low, _LEAST_EDGE_M)
+    boxes = instance_boxes(points, instance, MOST_OBJECTS)
+    boxes[:, 3:] = boxes[:, 3:].clip(min=_LEAST_EDGE_M * boxes.any(1, keepdims=True))
     return boxes
 
 
@@ -58,9 +58,8 @@ def required_objects(frame: Frame, boxes: np.ndarray) -> np.ndarray:
 
 def write_shard(path: Path, frames: list[Frame], classes: tuple[str, ...]) -> None:
     arrays = {f.name: np.stack([getattr(frame, f.name) for frame in frames]) for f in fields(Frame)}
-    partial = path.with_suffix(".partial")
-    save_file(arrays, partial, {"format": str(FORMAT_VERSION), "classes": json.dumps(classes)})
-    partial.replace(path)
+    with replacing(path) as partial:
+        save_file(arrays, partial, {"format": str(FORMAT_VERSION), "classes": json.dumps(classes)})
 
 
 class Shard:
@@ -68,7 +67,8 @@ class Shard:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._file = safe_open(path, "np")
+        with reading("file of frames", path):
+            self._file = safe_open(path, "np")
         metadata = self._file.metadata() or {}
         if metadata.get("format") != str(FORMAT_VERSION):
             raise InputError(f"{path} is not simulated data of format {FORMAT_VERSION}")
@@ -80,12 +80,13 @@ class Shard:
         return self.path.with_suffix(".json")
 
     @cached_property
-    def descriptions(self) -> dict[int, dict[int, list[list[str]]]]:
-        """Sentences by frame and object."""
-        found: dict[int, dict[int, list[list[str]]]] = defaultdict(lambda: defaultdict(list))
-        for record in json.loads(self.descriptions_path.read_text()):
-            found[int(record["scene_id"])][int(record["object_id"])].append(record["token"])
-        return found
+    def descriptions(self) -> dict[int, list[Description]]:
+        """By frame. An object's id is its row in the frame's tables."""
+        scenes = read_descriptions(self.descriptions_path).items()
+        return defaultdict(list, {int(row): descriptions for row, descriptions in scenes})
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Shard, (self.path,)  # a loader's worker opens the file for itself
 
     def __len__(self) -> int:
         return self._file.get_slice("label").get_shape()[0]

@@ -1,0 +1,1 @@
+"""The measures: of detections, of captions, and of the claims that captions make."""
