@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 
 from mlcv_ros.cli.main import main as mlcv
-from mlcv_ros.network.config import PRESETS
+from mlcv_ros.network.storage import load_model
 from tests.rooms import edit_json, refusal, run
 from tests.worlds import demo_cloud, write_pcd
 from training.data.splits import open_split
-
-GUIDE = PRESETS["guide"]
 
 
 def described(capsys, *arguments):
@@ -50,19 +48,10 @@ def test_fine_tuning_teaches_the_shipped_model_a_users_label(clouds, tmp_path, c
     assert ["our", "day", "bed", ",", "by", "the", "wall", "."] in [
         d.words for d in train.descriptions(0)
     ]
-    data, first, second = ("--data", tmp_path / "data"), tmp_path / "one", tmp_path / "two"
-    run("detector", *data, "--out", first, "--fine-tune", "--epochs", 30, "--batch", 2)
-    run(
-        "captioner",
-        *data,
-        "--out",
-        second,
-        "--detector",
-        first / "model.safetensors",
-        "--epochs",
-        2,
-    )
-    record = described(capsys, "--model", second / "model.safetensors", clouds / "0.pcd")
+    options = "--data", tmp_path / "data", "--out", tmp_path, "--epochs", 30, "--batch", 2
+    run("detector", "--fine-tune", *options)
+    assert load_model(tmp_path / "model.safetensors").describer
+    record = described(capsys, "--model", tmp_path / "model.safetensors", clouds / "0.pcd")
     labels = {thing["label"] for thing in record["objects"]}
     assert ("bed" in labels, "sofa" in labels) == (True, False)
 

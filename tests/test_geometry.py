@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from mlcv_ros.cloud.axes import OPTICAL
 from mlcv_ros.cloud.cloud import Cloud
-from mlcv_ros.cloud.colours import steady_shares, sure_colour
+from mlcv_ros.cloud.colours import sure_colour
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.network.boxes import contains, iou
+from mlcv_ros.network.colourist import certainty_by_rule, colour_evidence
 from mlcv_ros.network.picture import take_picture
 from mlcv_ros.network.walls import wall_yaw
 from mlcv_ros.scene.relations import relations
@@ -67,7 +68,8 @@ def test_left_is_the_viewers_and_only_what_rests_on_a_table_is_on_it():
     ],
 )
 def test_a_colour_is_named_only_if_lighting_could_not_explain_it(rgb, name):
-    assert sure_colour(steady_shares(np.full((20, 3), rgb, np.uint8))) == name
+    evidence = colour_evidence(np.ones((1, 20), bool), np.full((20, 3), rgb, np.uint8))
+    assert sure_colour(certainty_by_rule(evidence)[0]) == name
 
 
 @pytest.mark.parametrize("layout", ["flat", "on its side", "upside down"])

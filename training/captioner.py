@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -20,11 +22,12 @@ from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.model import Network
 from mlcv_ros.network.storage import load_model
+from training.data.frame_split import FrameSplit
 from training.data.samples import Batch, Sample, Split
 from training.data.splits import open_split
 from training.findings import Findings, find
 from training.fitting import MODEL, Run, Stage
-from training.losses import Terms, detection_losses, orientation_loss
+from training.losses import Terms, cross_entropy, detection_losses, masked_mean, orientation_loss
 from training.scoring.captions import cider
 from training.scoring.protocols import PROTOCOLS, Transcript
 from training.self_critical import CiderReward, self_critical_loss
@@ -32,6 +35,11 @@ from training.starting import fingerprint
 from training.vocabulary import Speller, set_embeddings, with_vocabulary
 
 _LEAST_IOU = 0.25
+
+
+class _Match(NamedTuple):
+    targets: dict[int, int]  # the found object that stands for each true row
+    rows: torch.Tensor  # (K,) each found object's true row; -1 for none
 
 
 class CaptionerStage(Stage):
@@ -47,11 +55,16 @@ class CaptionerStage(Stage):
     def losses(self, batch: Batch) -> Terms:
         """The weighted terms of equation 11."""
         findings, schedule = find(self.network, batch.clouds), self.schedule
-        caption, orientation = self._description_losses(findings, batch)
+        matches = [
+            _match(found, batch.clouds.cloud(row)) for row, found in enumerate(findings.objects)
+        ]
+        caption, orientation = self._description_losses(findings, matches, batch)
         terms = {
             "caption": schedule.caption_weight * caption,
             "orientation": schedule.orientation_weight * orientation,
         }
+        if self.network.colourist:
+            terms["colour"] = self._colour_loss(findings, matches, batch)
         if schedule.detection_weight:
             templates = self.network.detector.head.templates
             parts = detection_losses(findings.detection, batch.clouds, templates).values()
@@ -59,13 +72,13 @@ class CaptionerStage(Stage):
         return terms
 
     def _description_losses(
-        self, findings: Findings, batch: Batch
+        self, findings: Findings, matches: list[_Match], batch: Batch
     ) -> tuple[torch.Tensor, torch.Tensor]:
         describer, told, rotations = self.network.describer, defaultdict(list), []
         assert describer
-        for cloud, found in enumerate(findings.objects):
-            targets, turns = _assign(found, batch.clouds.cloud(cloud))
-            rotations.append(turns)
+        for cloud, (targets, rows) in enumerate(matches):
+            turns = batch.clouds.rotations[cloud, rows]
+            rotations.append(turns.where(rows[:, None, None] >= 0, torch.nan))
             for caption in batch.captions[cloud]:
                 if caption.row in targets:
                     told[cloud, targets[caption.row], caption.key].append(caption.words)
@@ -88,6 +101,17 @@ class CaptionerStage(Stage):
         known = pad_sequence(rotations, batch_first=True, padding_value=torch.nan)
         return loss, orientation_loss(relations, known)
 
+    def _colour_loss(self, findings: Findings, matches: list[_Match], batch: Batch) -> torch.Tensor:
+        assert self.network.colourist
+        evidence, rows = np.vstack(findings.evidence), [match.rows for match in matches]
+        classes = torch.cat([found.class_probabilities for found in findings.objects])
+        logits = self.network.colourist(evidence, classes.detach())
+        true = torch.cat(
+            [colours[own] for colours, own in zip(batch.clouds.colours, rows, strict=True)]
+        )
+        known = (torch.cat(rows) >= 0) & torch.from_numpy(evidence.any(1)).to(self.device)
+        return masked_mean(cross_entropy(logits, true % logits.shape[1]), known)
+
     def on_validation_epoch_start(self) -> None:
         self._transcript = Transcript(PROTOCOLS["scan2cap"])
 
@@ -100,15 +124,14 @@ class CaptionerStage(Stage):
 
 
 @torch.no_grad()
-def _assign(found: Objects, truth: Sample) -> tuple[dict[int, int], torch.Tensor]:
-    """The found object that stands for each true row, and each found object's true rotation."""
+def _match(found: Objects, truth: Sample) -> _Match:
     if not len(found.boxes):
-        return {}, truth.rotations[:0]
+        return _Match({}, found.proposal)
     overlaps = iou(truth.boxes[:, None], found.boxes)
-    fits, targets = (values.tolist() for values in overlaps.max(1))
-    fit, row = overlaps.max(0)
-    rotations = truth.rotations[row].where(fit[:, None, None] > _LEAST_IOU, torch.nan)
-    return {row: targets[row] for row, fit in enumerate(fits) if fit > _LEAST_IOU}, rotations
+    fits, best = (values.tolist() for values in overlaps.max(1))
+    targets = {row: best[row] for row, fit in enumerate(fits) if fit > _LEAST_IOU}
+    fit, rows = overlaps.max(0)
+    return _Match(targets, rows.where(fit > _LEAST_IOU, -1))
 
 
 def train_captioner(
@@ -117,6 +140,8 @@ def train_captioner(
 ) -> None:  # fmt: skip
     """On the detector of `model`. With `keep_captioner`, its captioner is trained further."""
     train, network = open_split(run.data, "train"), load_model(model)
+    if network.colourist:
+        network.colourist.requires_grad_(False)  # only the simulator knows true colours
     spread = range(0, len(train), max(1, len(train) // (most_clouds or len(train))))
     clouds = [cloud for cloud in spread if train.descriptions(cloud)][:most_clouds]
     if not clouds:
@@ -142,8 +167,9 @@ def _with_new_captioner(
 ) -> Network:
     sentences = (told.words for cloud in clouds for told in train.descriptions(cloud))
     vectors = train.embeddings()
-    network = Network(with_vocabulary(config, sentences, vectors))
-    network.detector = source.detector
+    colourist = config.colourist or (config.object_facts and isinstance(train, FrameSplit))
+    network = Network(replace(with_vocabulary(config, sentences, vectors), colourist=colourist))
+    network.detector, network.colourist = source.detector, source.colourist or network.colourist
     assert network.describer
     set_embeddings(network.describer.captioner, network.config.vocabulary, vectors)
     return network

@@ -65,7 +65,9 @@ def detector(options: Namespace) -> None:
     schedule = recipe.detector
     if options.fine_tune:
         schedule = replace(schedule, rate=_FINE_TUNING_RATE_SHARE * schedule.rate)
-    train_detector(_run(options, schedule), config, start or None, options.choose_at)
+    train_detector(
+        _run(options, schedule), config, start or None, options.choose_at, options.fine_tune
+    )
 
 
 def captioner(options: Namespace) -> None:

@@ -51,18 +51,24 @@ class DetectorStage(Stage):
 
 
 def train_detector(
-    run: Run, config: Config, start: Path | None = None, choose_at: float = 0.5
+    run: Run,
+    config: Config,
+    start: Path | None = None,
+    choose_at: float = 0.5,
+    keep_captioner: bool = False,
 ) -> None:
+    """`keep_captioner` is for a run so gentle that the start's captioner still suits it."""
     train = open_split(run.data, "train")
     torch.manual_seed(run.schedule.seed)
     # Whatever its size, a network has the classes of its data.
-    network = Network(
-        replace(config, classes=train.classes, size_templates=train.size_templates, vocabulary=())
-    )
-    trained = False
+    config = replace(config, classes=train.classes, size_templates=train.size_templates)
+    network, trained = Network(replace(config, vocabulary=(), colourist=False)), False
     if start:
         source = load_model(start)
         trained = warm_start(network.detector, source.detector, start)
         trained &= source.config.classes == train.classes
+        if keep_captioner and source.config == config:
+            network = source.requires_grad_(False)
+            network.detector.requires_grad_(True)
     began = {"detector": start and fingerprint(start), "choose_at": choose_at}
     DetectorStage(network, run, choose_at).fit(train, list(range(len(train))), began, trained)

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-_Job, _Result = TypeVar("_Job"), TypeVar("_Result")
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 def default_workers() -> int:

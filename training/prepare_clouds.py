@@ -26,7 +26,7 @@ from mlcv_ros.saving import save_json
 from mlcv_ros.scene.captions import SYNONYMS
 from mlcv_ros.scene.footing import Footing, is_plainly_a_map, place_map
 from mlcv_ros.settings import Settings
-from training.data.frames import write_shard
+from training.data.frames import Frame, write_shard
 from training.data.labelling import CLASSES, Known, LabelledPoints, make_frame
 from training.data.scan_split import MANIFEST
 from training.parallel import run_all
@@ -129,7 +129,8 @@ def _write_frames(
     cloud: Cloud, floor: Floor | None, objects: list[_Labelled], shard: Path,
     rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    frames, records, seen = [], [], set()
+    frames: list[Frame] = []
+    records, seen = [], set()
     for index, ground_from_cloud, picture in _parts(cloud, floor):
         points = _label_points(cloud, index, ground_from_cloud, objects)
         seen.update(np.unique(points.owner).tolist())

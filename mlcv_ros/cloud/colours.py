@@ -9,20 +9,23 @@ COLOURS = (
     "purple", "pink",
 )  # fmt: skip
 _MAJORITY = 0.55
-# Gray needs more: most things that look gray are white things in shadow.
-_SURE_SHARES = np.array([0.85 if name == "gray" else _MAJORITY for name in COLOURS])
-_LIGHTING_DOUBT = 0.9, 1.45
+SURE = 0.95  # the certainty from which a colour is claimed
 
 
 def well_exposed(rgb: np.ndarray) -> np.ndarray:
     """Brightens a dim view of (N, 3) colours, in which white would otherwise pass for gray."""
     gain = np.clip(235 / max(np.percentile(rgb.max(1), 97), 1), 1, 1.8)
-    return _brightened(rgb, gain)
+    return np.minimum(rgb * np.float32(gain), 255).astype(np.uint8)
 
 
 def colour_shares(rgb: np.ndarray) -> np.ndarray:
     """The share of (N, 3) uint8 colours that goes by each name in COLOURS."""
-    red, green, blue = rgb.T.astype(np.float32) / 255
+    return np.bincount(colour_names(rgb), minlength=len(COLOURS)) / max(len(rgb), 1)
+
+
+def colour_names(rgb: np.ndarray) -> np.ndarray:
+    """Indices into COLOURS, for (..., 3) colours from 0 to 255."""
+    red, green, blue = np.ascontiguousarray(np.moveaxis(rgb, -1, 0), np.float32) / 255
     value = np.maximum(np.maximum(red, green), blue)
     saturation = 1 - np.minimum(np.minimum(red, green), blue) / np.maximum(value, 1e-6)
     hue = np.degrees(np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue)) % 360
@@ -42,12 +45,11 @@ def colour_shares(rgb: np.ndarray) -> np.ndarray:
         ("green", hue < 175),
         ("blue", hue < 255),
     )
-    names = np.select(
+    return np.select(
         [holds for _, holds in rules],
         [COLOURS.index(name) for name, _ in rules],
         COLOURS.index("purple"),
     )
-    return np.bincount(names, minlength=len(COLOURS)) / max(len(rgb), 1)
 
 
 def main_colour(shares: np.ndarray) -> str | None:
@@ -55,16 +57,6 @@ def main_colour(shares: np.ndarray) -> str | None:
     return COLOURS[int(shares.argmax())] if shares.max() >= _MAJORITY else None
 
 
-def steady_shares(rgb: np.ndarray) -> np.ndarray:
-    """As `colour_shares`, but only what would hold if the light were dimmer or brighter."""
-    return np.minimum(*(colour_shares(_brightened(rgb, gain)) for gain in _LIGHTING_DOUBT))
-
-
-def sure_colour(steady: np.ndarray) -> str | None:
-    """The colour that a camera's view of a thing allows us to claim, if any."""
-    best = int(steady.argmax())
-    return COLOURS[best] if steady[best] >= _SURE_SHARES[best] else None
-
-
-def _brightened(rgb: np.ndarray, gain: float) -> np.ndarray:
-    return np.minimum(rgb * np.float32(gain), 255).astype(np.uint8)
+def sure_colour(certainty: np.ndarray) -> str | None:
+    """The colour that may be claimed for a thing, if any."""
+    return COLOURS[int(certainty.argmax())] if certainty.max() >= SURE else None

@@ -38,7 +38,7 @@ class Sighting:
     box: Box  # in the ground frame
     objectness: float
     classes: dict[str, float]  # probabilities
-    colours: np.ndarray  # shares of COLOURS; all zero for a cloud without colour
+    colours: np.ndarray  # the certainty of each of COLOURS; all zero for a cloud without colour
     words: tuple[str, ...]  # the captioner's own, not yet checked
     surface: np.ndarray  # (M, 3) some of its points, the nearest among them
 
@@ -62,4 +62,4 @@ class Recognition:
     image_features: bool
     elapsed_ms: float
     limitation: str | None = None  # why it ran on less than it could have
-    unproven: tuple[str, ...] = ()  # labels that the model cannot be sure of
+    doubt_margin: float = 0.15  # up to this far above the threshold, a name is said with doubt

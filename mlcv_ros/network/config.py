@@ -73,13 +73,15 @@ class Config:
     embedding_width: int = 300
     hidden_width: int = 512
     max_words: int = 30
+    colourist: bool = False  # colours are learned, where the data had true ones
 
     objectness_threshold: float = 0.5  # the paper's filter
     nms_iou: float = 0.25
     # Also drops a part of a surer object, and a second label on the same object.
     strict_nms: bool = False
     report_threshold: float = 0.7  # the score from which the product stands by an object
-    unproven_classes: tuple[str, ...] = ()  # always named with doubt
+    doubt_margin: float = 0.15  # up to this much higher, it names the object with doubt
+    unproven_classes: tuple[str, ...] = ()  # reported as `other`
 
     @property
     def input_width(self) -> int:
@@ -121,7 +123,5 @@ PRESETS = {
         objectness_threshold=0.25,
         strict_nms=True,
         report_threshold=0.5,
-        # The simulator has too few shapes of these to test on any that were not trained on.
-        unproven_classes=("refrigerator", "toilet", "sink", "bathtub"),
     ),
 }

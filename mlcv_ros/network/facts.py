@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 import torch
 
-from mlcv_ros.cloud.colours import COLOURS, steady_shares, well_exposed
+from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.network.boxes import contains, corners, volume
+from mlcv_ros.network.colourist import steady_shares
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import Objects
 
@@ -25,14 +26,6 @@ def box_members(boxes: torch.Tensor, points: torch.Tensor) -> np.ndarray:
     return members
 
 
-def box_colours(members: np.ndarray, rgb: np.ndarray | None) -> np.ndarray:
-    """(K, len(COLOURS)) shares; all zero for a cloud without colour."""
-    if rgb is None or not len(members):
-        return np.zeros((len(members), len(COLOURS)), np.float32)
-    rgb = well_exposed(rgb)
-    return np.array([steady_shares(rgb[own]) for own in members], np.float32)
-
-
 def surface_points(points: np.ndarray) -> np.ndarray:
     """A spread of an object's (N, 3) points from near to far, less the very nearest strays."""
     by_range = points[np.hypot(points[:, 0], points[:, 1]).argsort()][len(points) // 100 :]
@@ -43,9 +36,9 @@ def facts_width(config: Config) -> int:
     return 12 + len(config.classes) + len(COLOURS)
 
 
-def object_facts(objects: Objects, colours: np.ndarray, facing: float) -> torch.Tensor:
+def object_facts(objects: Objects, evidence: np.ndarray, facing: float) -> torch.Tensor:
     """(K, facts_width), for a viewer above the origin who looks along the yaw `facing`."""
     boxes = objects.boxes
     as_seen = boxes[:, :3] @ boxes.new_tensor(Pose.from_yaw(facing).rotation)
     parts = as_seen, boxes[:, 3:], *corners(boxes), 3 * objects.class_probabilities
-    return torch.cat([*parts, 3 * boxes.new_tensor(colours)], 1)
+    return torch.cat([*parts, 3 * boxes.new_tensor(steady_shares(evidence))], 1)

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mlcv_ros.network.backbone import Backbone, ImageFeatures, Seeds
 from mlcv_ros.network.captioner import END, PAD, Captioner, context_of
+from mlcv_ros.network.colourist import Colourist
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.decoding import beam_words, greedy_words
 from mlcv_ros.network.filter import Objects
@@ -88,3 +89,4 @@ class Network(nn.Module):
         self.config = config
         self.detector = Detector(config)
         self.describer = Describer(config) if config.vocabulary else None
+        self.colourist = Colourist(config) if config.colourist else None

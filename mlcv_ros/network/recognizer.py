@@ -16,8 +16,9 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box, Recognition, Sighting
 from mlcv_ros.errors import InputError
 from mlcv_ros.network.backbone import ImageFeatures
+from mlcv_ros.network.colourist import certainty_by_rule, colour_evidence
 from mlcv_ros.network.encoder import ImageEncoder
-from mlcv_ros.network.facts import box_colours, box_members, object_facts, surface_points
+from mlcv_ros.network.facts import box_members, object_facts, surface_points
 from mlcv_ros.network.filter import Objects, filter_proposals
 from mlcv_ros.network.inputs import LIVE_INPUTS, point_channels, select_points
 from mlcv_ros.network.picture import take_picture
@@ -86,10 +87,8 @@ class Recognizer:
             cause = "the cloud is not a camera's view" if encoder else self._encoder_fault
             limitation = f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
         elapsed_ms = 1000 * (time.perf_counter() - started)
-        threshold, unproven = self.config.report_threshold, self.config.unproven_classes
-        return Recognition(
-            sightings, threshold, image is not None, elapsed_ms, limitation, unproven
-        )
+        least, margin = self.config.report_threshold, self.config.doubt_margin
+        return Recognition(sightings, least, image is not None, elapsed_ms, limitation, margin)
 
     def _search(
         self, level: np.ndarray, rgb: np.ndarray | None, image: ImageFeatures | None
@@ -120,10 +119,14 @@ class Recognizer:
     ) -> list[Sighting]:
         """In the frame of a viewer who looks along the yaw `facing`."""
         members = box_members(found.boxes, xyz)
-        colours = box_colours(members, rgb)
+        evidence = colour_evidence(members, rgb)
+        if self.network.colourist:
+            colours = self.network.colourist.certainty(evidence, found.class_probabilities)
+        else:
+            colours = certainty_by_rule(evidence)
         captions: list[list[str]] = [[]] * len(colours)
         if self.network.describer:
-            facts = object_facts(found, colours, facing)
+            facts = object_facts(found, evidence, facing)
             [captions] = self.network.describer.caption([found], [facts])
         ground_from_walls = Pose.from_yaw(-facing)
         points = ground_from_walls.apply(xyz.cpu().numpy())
@@ -132,10 +135,16 @@ class Recognizer:
             Sighting(
                 Box(ground_from_walls @ Pose.from_yaw(0, boxes[row][:3]), np.array(boxes[row][3:])),
                 objectness,
-                dict(zip(self.config.classes, probabilities[row], strict=True)),
+                self._named(probabilities[row]),
                 colours[row],
                 tuple(captions[row]),
                 surface_points(points[members[row]]),
             )
             for row, objectness in enumerate(found.objectness.tolist())
         ]
+
+    def _named(self, probabilities: list[float]) -> dict[str, float]:
+        classes = dict(zip(self.config.classes, probabilities, strict=True))
+        for name in self.config.unproven_classes:
+            classes["other"] += classes.pop(name)
+        return classes

@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 
 from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.cloud.pose import Pose
@@ -20,7 +21,7 @@ _CURRENT_S = 2.0  # without poses, or for a person, an older place means nothing
 _REMEMBER_S = 120.0
 _MISSES_TO_FORGET = 3
 _WALKING_M_PER_S = 1.5
-_DOUBT_MARGIN = 0.15
+_LANDMARK_RANGE_M = 4.0
 _NO_MATCH = 1e3
 
 
@@ -68,8 +69,7 @@ class Tracker:
         self._tracks: list[_Track] = []
         self._ids = count(1)
         self._anchored = False
-        self._threshold = 1.0
-        self._unproven: tuple[str, ...] = ()
+        self._sure_from = 1.0
 
     def forget(self) -> None:
         self._tracks = []
@@ -79,7 +79,7 @@ class Tracker:
         if anchored != self._anchored:
             self.forget()
         self._anchored = anchored
-        self._threshold, self._unproven = recognition.threshold, recognition.unproven
+        self._sure_from = recognition.threshold + recognition.doubt_margin
         anchor_from_cloud = glance.fixed_from_cloud or glance.user_from_cloud
         anchor_from_ground = anchor_from_cloud @ glance.ground_from_cloud.inverse()
         sightings = [
@@ -101,7 +101,8 @@ class Tracker:
         for track in tracks:
             if track.trusted and not track.id:
                 track.id = next(self._ids)
-        self._tracks = sorted(tracks, key=lambda track: -track.time)[:MOST_TRACKS]
+        room = max(MOST_TRACKS, len(sightings))  # a map may show more at once
+        self._tracks = sorted(tracks, key=lambda track: -track.time)[:room]
         self._check_captions(glance.user_from_cloud @ anchor_from_cloud.inverse())
 
     def objects(self, glance: Glance) -> list[SceneObject]:
@@ -130,7 +131,7 @@ class Tracker:
         return sorted(objects, key=lambda thing: thing.distance)
 
     def _is_sure(self, track: _Track) -> bool:
-        return track.score >= self._threshold + _DOUBT_MARGIN and track.label not in self._unproven
+        return track.score >= self._sure_from
 
     def _is_current(self, track: _Track, now: float) -> bool:
         stays = self._anchored and track.label != "person"
@@ -175,8 +176,10 @@ class Tracker:
         current = [track for track in self._tracks if track.trusted and track.in_view]
         subjects = {track: _subject(track, user_from_anchor) for track in current}
         sure = [track for track in current if self._is_sure(track)]
+        places = KDTree(np.reshape([track.box.centre for track in sure], (-1, 3)))
         for track in current:
-            others = [subjects[other] for other in sure if other is not track]
+            near = places.query_ball_point(track.box.centre, _LANDMARK_RANGE_M)
+            others = [subjects[sure[index]] for index in near if sure[index] is not track]
             track.relation = checked_relation(track.words, subjects[track], others)
 
 

@@ -78,6 +78,7 @@ class FrameSplit(Split):
             boxes=torch.from_numpy(visible_boxes(points, frame.instance)),
             labels=torch.from_numpy(frame.label).long(),
             required=torch.from_numpy(required),
+            colours=torch.from_numpy(frame.colour).long(),
             rotations=torch.from_numpy(rotations).float(),
         )
         return sample, captions

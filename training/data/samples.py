@@ -30,6 +30,7 @@ class Sample(NamedTuple):
     boxes: torch.Tensor  # (M, 6)
     labels: torch.Tensor  # (M,) -1 for padding
     required: torch.Tensor  # (M,) false for padding and for mere glimpses
+    colours: torch.Tensor  # (M,) index into COLOURS; -1 for a mixture, or if not known
     rotations: torch.Tensor  # (M, 3, 3) in any one frame; NaN where unknown
 
     @property

@@ -103,7 +103,8 @@ class ScanSplit(Split):
             instance=torch.from_numpy(scan.instance[chosen]).long(),
             boxes=_padded(boxes, 0).float(),
             labels=_padded(scan.label, -1).long(),
-            required=_padded(boxes.any(1), False),
+            required=_padded(abs(boxes).sum(1) > 0, False),
+            colours=torch.full((MOST_OBJECTS,), -1),
             rotations=_padded(self._rotations_of(scene, scan), np.nan).float(),
         )
         return sample, captions

@@ -62,9 +62,9 @@ class RawScanNet:
 
     def beside(self, name: str) -> Path:
         """A file of the whole data set, where its download script or Scan2Cap puts it."""
-        folders = self.root, self.root / "meta_data", self.root / "tasks"
+        folders = [self.root, self.root / "meta_data", self.root / "tasks"]
         if self.root.resolve().name == "scans":
-            folders += (self.root.resolve().parent, self.root.resolve().parent / "meta_data")
+            folders += [self.root.resolve().parent, self.root.resolve().parent / "meta_data"]
         return next((f / name for f in folders if (f / name).is_file()), self.root / name)
 
     def needs(self, scene: str) -> list[Path]:

@@ -25,7 +25,7 @@ _LEAST_IOU = 0.25
 
 
 class ClaimScore:
-    """Colours and relations are judged on the objects that were rightly found."""
+    """A claim about a box that holds no true object is false, whatever it says."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -33,34 +33,41 @@ class ClaimScore:
         self._true: Counter[str] = Counter()
 
     def add(self, sightings: list[Sighting], frame: Frame) -> None:
+        config, truth = (
+            self._config,
+            true_subjects(frame, self._config.classes, required_only=False),
+        )
         cloud, floor = Cloud(np.empty((1, 0, 3), np.float32)), Floor(np.array([0, 0, 1.0]), 0)
-        glance = Glance(cloud, 0, None, floor, Pose(), Pose(), None)
-        tracker, truth = Tracker(), true_subjects(frame, self._config.classes, required_only=False)
-        boxes = {row: subject.box for row, subject in truth.items()}
-        threshold, unproven = self._config.report_threshold, self._config.unproven_classes
-        tracker.update(glance, Recognition(sightings, threshold, True, 0, None, unproven))
+        glance, tracker = Glance(cloud, 0, None, floor, Pose(), Pose(), None), Tracker()
+        seen = Recognition(sightings, config.report_threshold, True, 0, None, config.doubt_margin)
+        tracker.update(glance, seen)
         for thing in tracker.objects(glance):
-            alike = [row for row in boxes if truth[row].label == thing.label]
-            row = max(alike, key=lambda row: _overlap(boxes[row], thing.box), default=None)
-            right = row is not None and _overlap(boxes[row], thing.box) > _LEAST_IOU
-            self._count("doubtful_noun" if thing.doubtful else "plain_noun", right)
-            if row is None or not right:
-                continue
-            facts = true_relations(truth, row)
-            raw = min(
-                sightings, key=lambda s: np.linalg.norm(s.box.centre - thing.box.centre)
-            ).words
-            published = tokens(thing.caption)
-            for source, words in (("raw", raw), ("published", published)):
+            fits = {row: _overlap(subject.box, thing.box) for row, subject in truth.items()}
+            there = sorted((row for row in fits if fits[row] > _LEAST_IOU), key=lambda r: -fits[r])
+            # "An object" is true of anything.
+            named = [row for row in there if thing.label in (truth[row].label, "other")]
+            self._count("doubtful_noun" if thing.doubtful else "plain_noun", bool(named))
+            row = next(iter(named + there), None)
+            raw = min(sightings, key=lambda s: np.linalg.norm(s.box.centre - thing.box.centre))
+            for source, words in (("raw", raw.words), ("published", tokens(thing.caption))):
                 colours, claims = set(words) & set(COLOURS), list(claimed_relations(words))
                 for colour in colours:
-                    self._count(f"{source}_colour", colour == truth[row].colour)
+                    self._count(f"{source}_colour", row is not None and colour == truth[row].colour)
                 for claim in claims:
-                    self._count(f"{source}_relation", claim in facts)
+                    true = row is not None and claim in true_relations(truth, row)
+                    self._count(f"{source}_relation", true)
                 self._count(f"{source}_has_detail", bool(colours or claims))
 
     def shares(self) -> dict[str, float]:
-        return {name: self._true[name] / made for name, made in sorted(self._made.items())}
+        plain = ["plain_noun", "published_colour", "published_relation"]
+        pools = {name: [name] for name in sorted(self._made)}
+        pools |= {"all_plain": plain, "all_published": [*plain, "doubtful_noun"]}
+        shares = {
+            name: sum(self._true[kind] for kind in kinds) / made
+            for name, kinds in pools.items()
+            if (made := sum(self._made[kind] for kind in kinds))
+        }
+        return shares | {f"{name}_count": self._made[name] for name in [*plain, "doubtful_noun"]}
 
     def _count(self, name: str, true: bool) -> None:
         self._made[name] += 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from training.simulator.materials import Stylist
@@ -61,7 +63,7 @@ def _tap(style: Stylist, back: float, rim: float) -> Model:
 def _bowl(
     half: tuple[float, float],
     y: float,
-    profile: list[tuple[float, float]],
+    profile: Sequence[tuple[float, float]],
     squareness: float,
     finish: Material,
 ) -> Part:
