@@ -33,7 +33,6 @@ setup(
         "scipy>=1.10",
         "threadpoolctl>=3",
         "torch>=2.6",
-        "transformers>=4.45",
     ],
     extras_require={
         "train": [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from typing import Any
 
 import fpsample
 import numpy as np
@@ -11,10 +11,12 @@ import open3d
 import torch
 from transformers import DetrConfig, DetrForObjectDetection
 
+from benchmarks.timing import Work, medians_ms
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.messages import decode_cloud
 from mlcv_ros.network.config import PRESETS
-from mlcv_ros.network.model import Detector
+from mlcv_ros.network.engine import Engine
+from mlcv_ros.network.model import Network
 from mlcv_ros.network.operators import farthest_points
 from mlcv_ros.network.recognizer import Recognizer
 from mlcv_ros.pipeline import Pipeline
@@ -25,18 +27,6 @@ from training.simulator.materials import Stylist
 from training.simulator.render import Camera
 from training.simulator.sensor import DepthFaults
 from training.simulator.views import Photographer
-
-Work = Callable[[], object]
-
-
-def median_ms(work: Work, runs: int = 11) -> float:
-    work()
-    times = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return 1000 * float(np.median(times))
 
 
 def room_cloud(shape: tuple[int, int]) -> Cloud:
@@ -52,8 +42,8 @@ def open3d_floor(cloud: Cloud) -> Work:
     return lambda: points.voxel_down_sample(0.04).segment_plane(0.03, 3, 200)
 
 
-def fast_lane(cloud: Cloud) -> Work:
-    message, pipeline = plain_message(records(cloud)), Pipeline(Settings())
+def fast_lane(message: Any) -> Work:
+    pipeline = Pipeline(Settings())
     return lambda: pipeline.watch(lambda: decode_cloud(message), time.monotonic())
 
 
@@ -69,25 +59,32 @@ def main() -> None:
         torch.from_numpy(np.hstack([xyz, xyz, xyz[:, :1]]))[None],
         torch.rand(2048, 2048),
     )
-    baseline = Detector(PRESETS["scan2cap"]).eval()
+    baseline = Engine(Network(PRESETS["scan2cap"]), torch.device("cpu")).network.detector
+    large = plain_message(records(room_cloud((1518, 2024))))
     rows: list[tuple[str, Work, str, Work]] = [
         (
             "Bytes to hazards",
-            fast_lane(cloud),
+            fast_lane(message),
             "Open3D voxel grid and plane fit",
             open3d_floor(cloud),
         ),
         (
             "The same, 10 times the points",
-            fast_lane(room_cloud((1518, 2024))),
+            fast_lane(large),
             "The row above",
-            fast_lane(cloud),
+            fast_lane(message),
         ),
         (
             "Bytes to checked captions",
             lambda: Pipeline(Settings()).process(decode_cloud(message), recognizer),
             "DETR ResNet-50",
             lambda: detr(torch.rand(1, 3, 480, 640)),
+        ),
+        (
+            "The same, 10 times the points",
+            lambda: Pipeline(Settings()).process(decode_cloud(large), recognizer),
+            "The row above",
+            lambda: Pipeline(Settings()).process(decode_cloud(message), recognizer),
         ),
         (
             "Farthest points, 40,000 to 2,048",
@@ -104,7 +101,7 @@ def main() -> None:
     ]
     print("| Work | ms | Beside | ms | Times as fast |\n|---|---|---|---|---|")
     for name, work, peer_name, peer in rows:
-        ours, theirs = median_ms(work), median_ms(peer)
+        ours, theirs = medians_ms(work, peer)
         print(
             f"| {name} | {ours:.1f} | {peer_name} | {theirs:.1f} | {theirs / ours:.1f} |",
             flush=True,

@@ -68,8 +68,9 @@ def test_left_is_the_viewers_and_only_what_rests_on_a_table_is_on_it():
     ],
 )
 def test_a_colour_is_named_only_if_lighting_could_not_explain_it(rgb, name):
-    evidence = colour_evidence(np.ones((1, 20), bool), np.full((20, 3), rgb, np.uint8))
-    assert sure_colour(certainty_by_rule(evidence)[0]) == name
+    beside_a_white_wall = np.repeat(np.array([rgb, (255, 255, 255)], np.uint8), 20, 0)
+    evidence = colour_evidence(torch.arange(40)[None] < 20, beside_a_white_wall)
+    assert sure_colour(certainty_by_rule(evidence)[0].numpy()) == name
 
 
 @pytest.mark.parametrize("layout", ["flat", "on its side", "upside down"])

@@ -11,7 +11,7 @@ from mlcv_ros.errors import InputError
 from mlcv_ros.network.backbone import ImageFeatures, Seeds
 from mlcv_ros.network.captioner import SPECIAL_WORDS, Captioner, Context, context_of
 from mlcv_ros.network.config import PRESETS
-from mlcv_ros.network.encoder import CHANNELS, GRID
+from mlcv_ros.network.dinov2 import CHANNELS, GRID
 from mlcv_ros.network.facts import facts_width
 from mlcv_ros.network.filter import Objects, filter_proposals
 from mlcv_ros.network.model import Describer, Network

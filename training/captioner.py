@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -103,13 +102,13 @@ class CaptionerStage(Stage):
 
     def _colour_loss(self, findings: Findings, matches: list[_Match], batch: Batch) -> torch.Tensor:
         assert self.network.colourist
-        evidence, rows = np.vstack(findings.evidence), [match.rows for match in matches]
+        evidence, rows = torch.cat(findings.evidence), [match.rows for match in matches]
         classes = torch.cat([found.class_probabilities for found in findings.objects])
         logits = self.network.colourist(evidence, classes.detach())
         true = torch.cat(
             [colours[own] for colours, own in zip(batch.clouds.colours, rows, strict=True)]
         )
-        known = (torch.cat(rows) >= 0) & torch.from_numpy(evidence.any(1)).to(self.device)
+        known = (torch.cat(rows) >= 0) & evidence.any(1)
         return masked_mean(cross_entropy(logits, true % logits.shape[1]), known)
 
     def on_validation_epoch_start(self) -> None:

@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from mlcv_ros.network.config import Config
-from mlcv_ros.network.recognizer import Recognizer, choose_device
+from mlcv_ros.network.engine import Engine, choose_device
 from mlcv_ros.network.storage import load_model
 from mlcv_ros.saving import save_json
 from training.data.frame_split import FrameSplit
@@ -118,15 +118,15 @@ def _print_classes(outcome: Outcome) -> None:
 @torch.inference_mode()
 def _product_figures(split: FrameSplit, model: Path, outcome: Outcome) -> Figures:
     """What only frames can tell: how it does without a picture, and how true its captions are."""
-    recognizer, config = Recognizer(model, "cpu"), outcome.config
+    engine, config = Engine(load_model(model), torch.device("cpu")), outcome.config
     blind, claims = DetectionScore(0.25, config), ClaimScore(config)
     for index in tqdm(range(len(split)), "Checking claims", disable=None):
         clouds = Batch.of([split.example(index, config)]).clouds
         cloud = clouds.cloud(0)
-        blind.add(recognizer.detect(cloud.points, None), cloud)
-        found = recognizer.detect(cloud.points, clouds.image)
+        blind.add(engine.detect(cloud.points, None), cloud)
+        found = engine.detect(cloud.points, clouds.image)
         rgb = cloud.rgb.numpy() if cloud.rgb.any() else None
-        sightings = recognizer.describe(found, cloud.points[:, :3], rgb, float(cloud.facing))
+        sightings = engine.describe(found, cloud.points[:, :3], rgb, float(cloud.facing))
         claims.add(sightings, split.frame(index))
     every, loose = list(range(len(config.classes))), outcome.filtered[0.25]
     return {

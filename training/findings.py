@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from mlcv_ros.network.colourist import colour_evidence
@@ -17,7 +16,7 @@ from training.data.samples import Sample
 class Findings(NamedTuple):
     detection: Detection
     objects: list[Objects]  # for each cloud
-    evidence: list[np.ndarray]  # of colour; empty for a model that is told no facts
+    evidence: list[torch.Tensor]  # of colour; empty for a model that is told no facts
     facts: list[torch.Tensor]
 
 

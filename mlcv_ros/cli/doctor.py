@@ -10,7 +10,8 @@ from mlcv_ros.cloud.sources import open_frames
 from mlcv_ros.errors import InputError
 from mlcv_ros.guide.voice import Voice
 from mlcv_ros.network.encoder import FOLDER_VARIABLE, encoder_folder
-from mlcv_ros.network.recognizer import Recognizer, choose_device
+from mlcv_ros.network.engine import choose_device
+from mlcv_ros.network.recognizer import Recognizer
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.settings import Settings, Speech
 

@@ -12,6 +12,8 @@ _CHANNELS_PER_WEIGHT = 8
 
 
 class PointTransformerBlock(nn.Module):
+    spread: torch.Tensor
+
     def __init__(self, width: int) -> None:
         super().__init__()
         weights = width // _CHANNELS_PER_WEIGHT
@@ -21,6 +23,7 @@ class PointTransformerBlock(nn.Module):
         self.weigh = nn.Sequential(
             Norm(width), nn.ReLU(), *shared_mlp((width, weights)), nn.Linear(weights, weights)
         )
+        self.register_buffer("spread", torch.eye(weights).tile(_CHANNELS_PER_WEIGHT), False)
         self.leave = nn.Sequential(
             Norm(width), nn.ReLU(), nn.Linear(width, width, bias=False), Norm(width)
         )
@@ -34,5 +37,5 @@ class PointTransformerBlock(nn.Module):
         weights = self.weigh(relation).softmax(2)
         values = gather(self.value(inner), neighbours) + position
         # Broadcasting over such short rows would be several times slower than this product.
-        weights = weights @ torch.eye(weights.shape[3]).to(weights).tile(_CHANNELS_PER_WEIGHT)
+        weights = weights @ self.spread
         return (features + self.leave((values * weights).sum(2))).relu()

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from mlcv_ros.network.config import Config
-from mlcv_ros.network.encoder import CHANNELS, GRID
+from mlcv_ros.network.dinov2 import CHANNELS, GRID
 from mlcv_ros.network.layers import FeaturePropagation, SetAbstraction
 from mlcv_ros.network.operators import farthest_points, gather
 

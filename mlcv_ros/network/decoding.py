@@ -52,7 +52,7 @@ def _unroll(
         word = choose(_logits(captioner, state)).masked_fill(ended, PAD)
         words.append(word)
         ended |= word == END
-        if ended.all():
+        if not (word.is_cuda and torch.cuda.is_current_stream_capturing()) and ended.all():
             break
     return torch.stack(words, 1)
 

@@ -8,16 +8,16 @@ from pathlib import Path
 import torch
 from huggingface_hub import snapshot_download
 
+from mlcv_ros.cloud.files import reading
 from mlcv_ros.errors import InputError
-from mlcv_ros.network.picture import HEIGHT, WIDTH
+from mlcv_ros.network.dinov2 import Dinov2, load_dinov2
+from mlcv_ros.network.replaying import Replayed
 
 NAME = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FOLDER_VARIABLE = "MLCV_ENCODER"
-CHANNELS = 384
-GRID = HEIGHT // 14, WIDTH // 14
-_FILES = ["config.json", "model.safetensors"]
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_WEIGHTS = "model.safetensors"
+_FILES = ["config.json", _WEIGHTS]
 
 
 def encoder_folder() -> Path:
@@ -53,27 +53,14 @@ def fastest_precision(device: torch.device) -> torch.dtype:
 
 
 class ImageEncoder:
-    def __init__(self, device: torch.device) -> None:
-        folder = encoder_folder()
-        # Importing transformers takes seconds, which a run without colour need not spend.
-        from transformers import Dinov2Model
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        self._device, self._dtype = device, fastest_precision(device)
-        model = Dinov2Model.from_pretrained(folder, use_safetensors=True).eval()
-        with torch.no_grad():
-            # Left to itself the model resamples its position table for every picture.
-            tokens = torch.empty(1, 1 + GRID[0] * GRID[1], CHANNELS)
-            table = model.embeddings.interpolate_pos_encoding(tokens, HEIGHT, WIDTH)
-        table = table.to(device, self._dtype)
-        model.embeddings.interpolate_pos_encoding = lambda *_: table
-        self._model = model.to(device, self._dtype)
-        self._mean, self._deviation = torch.tensor([_MEAN, _DEVIATION]).to(device)[..., None, None]
+    def __init__(self, device: torch.device, model: Dinov2 | None = None) -> None:
+        if model is None:
+            path = encoder_folder() / _WEIGHTS
+            with reading(f"copy of {NAME}", path):
+                model = load_dinov2(path)
+        self._device = device
+        self._model = Replayed(model.eval().to(device, fastest_precision(device)))
 
     @torch.inference_mode()
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
-        """(B, 3, HEIGHT, WIDTH) in 0 to 1, to (B, *GRID, CHANNELS) patch tokens."""
-        normalised = (images.to(self._device) - self._mean) / self._deviation
-        tokens = self._model(normalised.to(self._dtype)).last_hidden_state
-        return tokens[:, 1:].unflatten(1, GRID).float()
+        return self._model(images.to(self._device))

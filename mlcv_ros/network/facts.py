@@ -15,15 +15,12 @@ from mlcv_ros.network.filter import Objects
 _SURFACE_POINTS = 48
 
 
-def box_members(boxes: torch.Tensor, points: torch.Tensor) -> np.ndarray:
+def box_members(boxes: torch.Tensor, points: torch.Tensor) -> torch.Tensor:
     """(K, N): which points belong to each box."""
-    members, unclaimed = contains(boxes, points).cpu().numpy(), np.ones(len(points), bool)
-    # Smallest first: a chair that is pushed in keeps its points from the table.
-    for index in volume(boxes).argsort().tolist():
-        if (own := members[index] & unclaimed).any():
-            members[index] = own
-        unclaimed &= ~members[index]
-    return members
+    inside, sizes = contains(boxes, points), volume(boxes)
+    # A chair that is pushed in keeps its points from the table.
+    own = inside & ((sizes < sizes[:, None]).float() @ inside.float() == 0)
+    return own.where(own.any(1, keepdim=True), inside)
 
 
 def surface_points(points: np.ndarray) -> np.ndarray:
@@ -36,9 +33,9 @@ def facts_width(config: Config) -> int:
     return 12 + len(config.classes) + len(COLOURS)
 
 
-def object_facts(objects: Objects, evidence: np.ndarray, facing: float) -> torch.Tensor:
+def object_facts(objects: Objects, evidence: torch.Tensor, facing: float) -> torch.Tensor:
     """(K, facts_width), for a viewer above the origin who looks along the yaw `facing`."""
     boxes = objects.boxes
     as_seen = boxes[:, :3] @ boxes.new_tensor(Pose.from_yaw(facing).rotation)
     parts = as_seen, boxes[:, 3:], *corners(boxes), 3 * objects.class_probabilities
-    return torch.cat([*parts, 3 * boxes.new_tensor(steady_shares(evidence))], 1)
+    return torch.cat([*parts, 3 * steady_shares(evidence)], 1)

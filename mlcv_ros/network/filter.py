@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from mlcv_ros.network.boxes import contains, intersection, iou, thickened, volume
@@ -53,12 +52,11 @@ def _survivors(found: Objects, points: torch.Tensor, config: Config) -> Objects:
     found = found.take(contains(found.boxes, points).sum(1) >= _LEAST_POINTS)
     ranking = found.scores if config.strict_nms else found.objectness
     found = found.take(ranking.argsort(descending=True, stable=True))
-    rivals = _rivals(found, config).cpu().numpy()
-    keep = np.ones(len(rivals), bool)
-    for index in range(len(keep)):
-        if keep[index]:
-            keep[index + 1 :] &= ~rivals[index, index + 1 :]
-    return found.take(torch.from_numpy(keep).to(points.device))
+    # Each round settles at least the next object, and a few settle them all.
+    beats, keep = _rivals(found, config).triu(1), torch.ones_like(found.proposal, dtype=torch.bool)
+    while not torch.equal(unbeaten := ~(beats & keep[:, None]).any(0), keep):
+        keep = unbeaten
+    return found.take(keep)
 
 
 def _rivals(found: Objects, config: Config) -> torch.Tensor:

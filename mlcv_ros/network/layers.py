@@ -12,6 +12,8 @@ from torch.nn import functional
 from mlcv_ros.network.config import Level
 from mlcv_ros.network.operators import ball_query, gather, nearest
 
+_CACHED_VALUES = 2**18  # a batch of balls this large stays in the processor's cache
+
 
 class Norm(nn.BatchNorm1d):
     """Batch normalisation over every axis but the last."""
@@ -23,17 +25,16 @@ class Norm(nn.BatchNorm1d):
 def shared_mlp(widths: Sequence[int]) -> nn.Sequential:
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        layers += [nn.Linear(before, after, bias=False), Norm(after), nn.ReLU()]
+        layers += [nn.Linear(before, after, bias=False), Norm(after), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers)
 
 
 def _largest(groups: torch.Tensor) -> torch.Tensor:
     """(B, M, K, C) to (B, M, C). On a CPU this trains several times faster than `amax`."""
-    count = groups.shape[2]
-    image = groups.detach().permute(0, 3, 1, 2)
-    pooled, where = functional.max_pool2d(image, (1, count), return_indices=True)
     if not groups.requires_grad:
-        return pooled.permute(0, 2, 3, 1).flatten(2)
+        return groups.amax(2)
+    image = groups.detach().permute(0, 3, 1, 2)
+    _, where = functional.max_pool2d(image, (1, groups.shape[2]), return_indices=True)
     # Pooling's own gradient has channels first, which slows every layer before it.
     return groups.flatten(1, 2).gather(1, where.permute(0, 2, 3, 1).flatten(2))
 
@@ -47,7 +48,7 @@ class SetAbstraction(nn.Module):
         # The first layer is split in two, so that features pass it once and not once per ball.
         self.from_offset = nn.Linear(3, level.widths[0], bias=False)
         self.from_feature = nn.Linear(width, level.widths[0], bias=False)
-        self.norm = Norm(level.widths[0])
+        self.norm: nn.Module = Norm(level.widths[0])
         self.mlp = shared_mlp(level.widths)
 
     def forward(
@@ -55,10 +56,16 @@ class SetAbstraction(nn.Module):
     ) -> torch.Tensor:
         """(B, M, 3) centres over (B, N, 3) points with (B, N, C) features, to (B, M, C')."""
         members = ball_query(centres, points, self.level.radius, self.level.neighbours)
-        offsets = (gather(points, members) - centres[:, :, None]) / self.level.radius
-        first = self.from_offset(offsets) + gather(self.from_feature(features), members)
+        projected, at_once = self.from_feature(features), centres.shape[1]
+        if centres.is_cpu and not self.training:
+            at_once = max(1, _CACHED_VALUES // (members[:, 0].numel() * self.level.widths[-1]))
+        pooled = []
+        for own, groups in zip(centres.split(at_once, 1), members.split(at_once, 1), strict=True):
+            offsets = (gather(points, groups) - own[:, :, None]) / self.level.radius
+            first = self.norm(self.from_offset(offsets).add_(gather(projected, groups)))
+            pooled.append(_largest(self.mlp[:-1](first.relu_())))
         # The last ReLU commutes with the maximum, and has far less to do after it.
-        return _largest(self.mlp[:-1](self.norm(first).relu())).relu()
+        return torch.cat(pooled, 1).relu()
 
 
 class FeaturePropagation(nn.Module):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -10,10 +10,10 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from mlcv_ros.network.backbone import Backbone, ImageFeatures, Seeds
-from mlcv_ros.network.captioner import END, PAD, Captioner, context_of
+from mlcv_ros.network.captioner import END, PAD, Captioner, Context, context_of
 from mlcv_ros.network.colourist import Colourist
 from mlcv_ros.network.config import Config
-from mlcv_ros.network.decoding import beam_words, greedy_words
+from mlcv_ros.network.decoding import greedy_words
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.graph import RelationGraph, Relations
 from mlcv_ros.network.proposals import ProposalHead, Proposals
@@ -65,7 +65,10 @@ class Describer(nn.Module):
         return self.graph(*(pad_sequence(column, batch_first=True) for column in columns))
 
     def caption(
-        self, clouds: Sequence[Objects], facts: Sequence[torch.Tensor], beams: int = 1
+        self,
+        clouds: Sequence[Objects],
+        facts: Sequence[torch.Tensor],
+        decode: Callable[[Captioner, Context], torch.Tensor] = greedy_words,
     ) -> list[list[list[str]]]:
         """The words for each object of each cloud, decoded as one batch."""
         places = [(cloud, row) for cloud, own in enumerate(facts) for row in range(len(own))]
@@ -73,10 +76,7 @@ class Describer(nn.Module):
             return [[] for _ in clouds]
         cloud, row = torch.tensor(places, device=facts[0].device).T
         context = context_of(self.relate(clouds, facts), cloud, row, self.graph.degree)
-        if beams > 1:
-            words = beam_words(self.captioner, context, beams)
-        else:
-            words = greedy_words(self.captioner, context)
+        words = decode(self.captioner, context)
         return [self.spell_out(rows) for rows in words.split(list(map(len, facts)))]
 
     def spell_out(self, words: torch.Tensor) -> list[list[str]]:

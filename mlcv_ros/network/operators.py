@@ -1,6 +1,10 @@
-"""Batched point operators: compiled on a CPU, plain PyTorch elsewhere. See `reference`."""
+"""Batched point operators: Numba on a CPU, Triton on a GPU, else plain PyTorch. See `reference`."""
 
 from __future__ import annotations
+
+import warnings
+from functools import cache
+from types import ModuleType
 
 import torch
 
@@ -29,9 +33,24 @@ def gather(values: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
     return rows.view(*index.shape, width)
 
 
+@cache
+def device_operators(device: torch.device) -> ModuleType:
+    """Triton's kernels, where they can be imported and built for this device."""
+    if device.type != "cuda":
+        return reference
+    try:
+        from mlcv_ros.network import kernels
+
+        kernels.farthest_points(torch.ones(1, 2, 3, device=device), 2)
+    except Exception as error:  # Triton also needs a C compiler, and a GPU that it knows.
+        warnings.warn(f"using slower point operators: Triton failed ({error!r})", stacklevel=1)
+        return reference
+    return kernels
+
+
 def _run(name: str, clouds: list[torch.Tensor], *settings: float) -> torch.Tensor:
     clouds = [cloud.detach().float().contiguous() for cloud in clouds]
     if not clouds[0].is_cpu:
-        return getattr(reference, name)(*clouds, *settings)
+        return getattr(device_operators(clouds[0].device), name)(*clouds, *settings)
     each = zip(*(cloud.numpy() for cloud in clouds), strict=True)
     return torch.stack([torch.from_numpy(getattr(compiled, name)(*one, *settings)) for one in each])

@@ -32,7 +32,7 @@ class Review(nn.Module):
         """`seeds` is (B, S, 3), where each vote was cast from."""
         assert votes.class_logits is not None
         boxes, classes = draft.boxes.detach(), votes.class_logits.softmax(2)
-        with torch.no_grad(), torch.autocast(seeds.device.type, enabled=False):
+        with torch.no_grad():
             on_object = classes[:, None, :, -1] < 0.5
             inside, backers, measures = self._measure(seeds, votes.xyz, on_object, boxes)
             overlaps = iou(boxes[:, :, None], boxes[:, None]) * draft.objectness[:, None]

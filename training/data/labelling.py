@@ -10,7 +10,8 @@ import torch
 
 from mlcv_ros.cloud.colours import COLOURS, colour_shares, main_colour
 from mlcv_ros.network.config import PRESETS
-from mlcv_ros.network.encoder import CHANNELS, GRID, ImageEncoder
+from mlcv_ros.network.dinov2 import CHANNELS, GRID
+from mlcv_ros.network.encoder import ImageEncoder
 from mlcv_ros.network.inputs import select_points
 from mlcv_ros.network.picture import Picture
 from training.data.frames import MOST_OBJECTS, POINTS, Frame

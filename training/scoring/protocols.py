@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 
 from mlcv_ros.network.boxes import iou
+from mlcv_ros.network.decoding import beam_words, greedy_words
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.model import Network
 from training.data.samples import Batch, Sample
@@ -69,7 +71,8 @@ class Transcript:
     def add(self, network: Network, findings: Findings, batch: Batch) -> None:
         assert network.describer
         protocol, clusters = self._protocol, findings.detection.proposals.cluster
-        spoken = network.describer.caption(findings.objects, findings.facts, protocol.beams)
+        decode = partial(beam_words, beams=protocol.beams) if protocol.beams > 1 else greedy_words
+        spoken = network.describer.caption(findings.objects, findings.facts, decode)
         for cloud, (found, captions) in enumerate(
             zip(findings.objects, batch.captions, strict=True)
         ):
