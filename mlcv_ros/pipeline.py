@@ -51,6 +51,7 @@ class Pipeline:
         self.announcer.walking = self.odometry.walking
         self.liveness.notice(glance)
         self.announcer.faults.set("position", self.odometry.lost, now)
+        self.announcer.faults.set("mount", bool(glance.mount_doubt), now)
         hazards = [] if as_map else self._hazards.update(glance)
         return replace(glance, hazards=hazards, elapsed_ms=1000 * (time.perf_counter() - started))
 

@@ -102,3 +102,35 @@ def test_millimetres_and_unclear_axes_are_named():
                 np.random.default_rng(0).uniform((1, 0, 1), (2, 0.5, 2), (1, 500, 3)).astype("f4")
             )
         )
+
+
+def with_mount(cloud, frame, base_from_frame, seconds=3):
+    """The last scene, and all that was said."""
+    pipeline, said = Pipeline(Settings()), []
+    pipeline.tree.add("base_footprint", frame, base_from_frame, None)
+    for time in np.arange(0.1, seconds, 0.1):
+        scene = pipeline.scene(pipeline.watch(Cloud(cloud.xyz, None, int(time * 1e9), frame), time))
+        said.append(pipeline.announcer.poll(time, False))
+    return scene, said
+
+
+@pytest.mark.parametrize("frame", ["camera_optical_frame", "camera_link"])
+def test_body_axes_give_the_same_hazard_under_either_frame(frame):
+    camera = camera_at()
+    body = Cloud(
+        look([FLOOR, ((2.2, -0.3, 0), (2.6, 0.3, 0.8))], camera).xyz @ np.float32(OPTICAL.matrix.T)
+    )
+    mount = camera.pose if "optical" in frame else camera.pose @ Pose(OPTICAL.matrix.T)
+    scene, _ = with_mount(body, frame, mount)
+    assert [(hazard.kind, round(hazard.distance, 1)) for hazard in scene.hazards] == [
+        ("obstacle", 2.2)
+    ]
+    assert scene.glance.mount_doubt is None
+
+
+@pytest.mark.parametrize(
+    ("told", "wrong"), [({}, False), ({"height": 1.0}, True), ({"pitch": 25}, True)]
+)
+def test_a_wrong_mount_in_tf_is_said(told, wrong):
+    scene, said = with_mount(look([FLOOR]), "camera", camera_at(**told).pose, seconds=6)
+    assert ("Floor is not where expected." in said, scene.glance.floor.source) == (wrong, "tf")

@@ -24,6 +24,7 @@ FAULTS = {
     "bad_data": Wording("Camera data unreadable.", "Camera working.", blinding=True),
     "covered": Wording(NO_DEPTH, "Camera working.", after_s=0.5, blinding=True),
     "floor": Wording(NO_FLOOR, "Floor found.", after_s=1.0),
+    "mount": Wording("Floor is not where expected.", "Floor found.", after_s=2.0),
     "position": Wording("Position lost.", "Position found.", after_s=1.0),
     "recognition": Wording("Recognition down. Hazard warnings continue.", "Recognition working."),
     "speech": Wording("Speech failed.", "Speech working."),

@@ -124,6 +124,8 @@ class Diagnostics:
             return Health(OK, "waiting for a cloud")
         if not (floor := self._glance.floor):
             return Health(WARN, "not found; tilt the camera down, or set sensor_height")
+        if doubt := self._glance.mount_doubt:
+            return Health(WARN, "not where TF puts it; check the mount", {"difference": doubt})
         return Health(OK, _FLOOR_SOURCES[floor.source], {"sensor_height_m": round(floor.height, 2)})
 
     def _model_health(self) -> Health:

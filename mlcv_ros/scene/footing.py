@@ -11,6 +11,7 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import TransformTree
 from mlcv_ros.cloud.view import View, camera_axes, survey
 from mlcv_ros.errors import InputError
+from mlcv_ros.scene.mount import MountCheck, frame_from_cloud
 from mlcv_ros.scene.records import Glance
 from mlcv_ros.settings import Settings
 
@@ -25,6 +26,7 @@ class Footing:
         self._settings, self._tree = settings, tree
         self._axes = Axes.parse(settings.axes) if settings.axes else None
         self._floors = FloorTracker(settings.sensor_height)
+        self._mount = MountCheck()
         self._user_from_walk = Pose.from_yaw(0, (*settings.user_offset, 0)).inverse()
         self._view: View | None = None
         self._time = -np.inf
@@ -32,25 +34,32 @@ class Footing:
     def place(self, cloud: Cloud, now: float) -> Glance:
         """A Glance that has no hazards yet."""
         points = _in_metres(cloud)
-        fixed = self._tree.lookup(self._settings.fixed_frame, cloud.frame, cloud.stamp)
-        base = self._tree.lookup(self._settings.floor_frame, cloud.frame, cloud.stamp)
+        axes = self._axes or self._guess_axes(points)
+        fixed = self._lookup(self._settings.fixed_frame, cloud, axes)
+        base = self._lookup(self._settings.floor_frame, cloud, axes)
         if base and base.translation[2] < _LOWEST_MOUNT_M:
             raise InputError(
                 f"TF puts the cloud's frame {cloud.frame} at or under "
                 f"{self._settings.floor_frame}; send the cloud in the sensor's own frame"
             )
         gravity_up = levelled.rotation[2] if (levelled := base or fixed) else None
-        axes = self._axes or self._guess_axes(points)
         view = survey(cloud, axes if gravity_up is None else axes.righted(gravity_up), self._view)
+        floor: Floor | None
+        doubt = None
         if base:
-            floor: Floor | None = Floor(base.rotation[2], float(base.translation[2]), "tf")
+            floor = Floor(base.rotation[2], float(base.translation[2]), "tf")
+            doubt = self._mount.doubt(floor, points, view)
         else:
             floor = self._floors.update(points, view, fixed, now - self._time)
         self._view, self._time = view, now
         ground = (floor or assumed_floor(points, view, gravity_up)).ground_from_cloud(view.axes)
         blind = len(points) < _LEAST_POINTS or view.coverage < _LEAST_COVERAGE
         user = self._user_from_walk @ (base or ground)
-        return Glance(cloud, now, view, floor, ground, user, fixed, blind=blind)
+        return Glance(cloud, now, view, floor, ground, user, fixed, blind=blind, mount_doubt=doubt)
+
+    def _lookup(self, target: str, cloud: Cloud, axes: Axes) -> Pose | None:
+        target_from_frame = self._tree.lookup(target, cloud.frame, cloud.stamp)
+        return target_from_frame and target_from_frame @ frame_from_cloud(cloud.frame, axes)
 
     def _guess_axes(self, points: np.ndarray) -> Axes:
         if len(points) < _LEAST_POINTS:

@@ -64,6 +64,7 @@ class Glance:
     fixed_from_cloud: Pose | None
     hazards: list[Hazard] = field(default_factory=list)
     blind: bool = False  # almost no pixel has depth
+    mount_doubt: str | None = None  # how the floor in view differs from TF's
     elapsed_ms: float = 0.0
 
     @property
