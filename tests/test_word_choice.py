@@ -9,6 +9,9 @@ import torch
 from mlcv_ros.network.captioner import END, PAD, SPECIAL_WORDS, START, UNKNOWN, Captioner, Context
 from mlcv_ros.network.config import PRESETS
 from mlcv_ros.network.decoding import beam_words, greedy_words, sample_words
+from mlcv_ros.network.model import Describer
+from training.data.scanrefer import Description
+from training.self_critical import CiderReward, self_critical_loss
 
 
 def captioner_and_context(seed, count, max_words):
@@ -66,3 +69,23 @@ def test_samples_follow_the_models_odds_and_stop_at_their_end():
     odds[[PAD, START]] = 0
     assert torch.allclose(words[:, 0].bincount(minlength=6) / 4000, odds / odds.sum(), atol=0.03)
     assert torch.equal(words[:, 1:] == PAD, (words[:, :-1] == END).cumsum(1) > 0)
+
+
+def test_self_critical_training_finds_each_objects_own_caption():
+    torch.manual_seed(0)
+    words = (*SPECIAL_WORDS, "a", "b")
+    describer = Describer(
+        replace(
+            PRESETS["paper"], vocabulary=words, hidden_width=16, embedding_width=16, max_words=3
+        )
+    )
+    context = Context(3 * torch.randn(2, 1, 128), torch.ones(2, 1, dtype=torch.bool))
+    wanted = [["a"], ["b"]]
+    reward = CiderReward([[Description(str(key), key, own) for key, own in enumerate(wanted)]], 3)
+    optimizer = torch.optim.Adam(describer.parameters(), 3e-3)
+    for _ in range(120):
+        optimizer.zero_grad()
+        references = [[own] for own in wanted for _ in range(8)]
+        self_critical_loss(describer, context.repeated(8), references, reward).backward()
+        optimizer.step()
+    assert describer.spell_out(greedy_words(describer.captioner, context)) == wanted

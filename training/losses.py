@@ -90,10 +90,11 @@ def _by_ownership(
     """For partial views, where a fixed radius suits neither beds nor bins.
 
     A cluster belongs to the object that its vote came from, and its objectness learns how well
-    its box fits. Classes weigh more than in the paper, because a wrong word misleads.
+    its box fits; that of a mere glimpse is zero. Classes weigh more than in the paper, because
+    a wrong word misleads.
     """
-    source = owner.gather(1, proposals.vote)
-    target, positive = source.clamp(min=0), on_object.gather(1, proposals.vote)
+    target = owner.gather(1, proposals.vote).clamp(min=0)
+    positive = on_object.gather(1, proposals.vote)
     boxes, true_boxes = thickened(proposals.boxes, THIN_M), thickened(truth.boxes, THIN_M)
     overlaps = iou(boxes.detach()[:, :, None], true_boxes[:, None]) * truth.required[:, None]
     best, best_target = overlaps.max(2)
@@ -106,7 +107,7 @@ def _by_ownership(
     centre_error = (proposals.boxes - gather(truth.boxes, target))[..., :3].abs().sum(2)
     labels = truth.labels.gather(1, target)
     terms = {
-        "objectness": 1.5 * masked_mean(objectness, positive | (source < 0)),
+        "objectness": 1.5 * objectness.mean(),
         "centre": 0.5 * masked_mean(centre_error, positive),
         "overlap": masked_mean(1 - fit, positive),
         "semantic": 0.5 * masked_mean(cross_entropy(proposals.class_logits, labels), positive),

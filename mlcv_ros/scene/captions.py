@@ -13,6 +13,7 @@ from mlcv_ros.cloud.sighting import Box, Sighting
 from mlcv_ros.scene.relations import PHRASES, relations
 
 _MARGIN_M = 0.08
+_LANDMARK_SLACK = 0.02
 _LOW_THINGS = {"table", "desk", "chair", "sofa", "bin", "toilet", "bathtub"}
 _HIGHEST_TOP_M = 1.7
 SYNONYMS = {
@@ -31,6 +32,7 @@ class Subject:
     label: str
     box: Box  # in the user's frame
     colours: np.ndarray
+    score: float = 1.0
 
     @property
     def colour(self) -> str | None:
@@ -68,14 +70,17 @@ def checked_relation(words: Sequence[str], subject: Subject, others: Sequence[Su
         (other for other in others if _is_a_landmark(other, subject)),
         key=lambda other: other.box.gap_to(subject.box.centre),
     )[:6]
-    true = [
-        (relation, other.label)
+    borne_out = [
+        (relation, other)
         for other in named
         for relation in relations(subject.box, other.box, other.label, _MARGIN_M)
     ]
-    claimed = [claim for claim in claimed_relations(words) if claim in true]
-    if not true:
+    if not borne_out:
         return ""
+    # A relation is no truer than its landmark's name.
+    least = max(other.score for _, other in borne_out) - _LANDMARK_SLACK
+    true = [(relation, other.label) for relation, other in borne_out if other.score >= least]
+    claimed = [claim for claim in claimed_relations(words) if claim in true]
     relation, label = (claimed or true)[0]
     article = "another" if label == subject.label else "the"
     return f"It is {PHRASES[relation][0]} {article} {noun(label)}."

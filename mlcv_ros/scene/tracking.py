@@ -212,4 +212,4 @@ def _coincide(first: _Track, second: _Track) -> bool:
 
 
 def _subject(track: _Track, user_from_anchor: Pose) -> Subject:
-    return Subject(track.label, track.box.moved(user_from_anchor), track.colours)
+    return Subject(track.label, track.box.moved(user_from_anchor), track.colours, track.score)

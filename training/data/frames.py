@@ -49,7 +49,7 @@ def visible_boxes(points: np.ndarray, instance: np.ndarray) -> np.ndarray:
 
 
 def required_objects(frame: Frame, boxes: np.ndarray) -> np.ndarray:
-    """Enough shows that a person would name it. The rest count neither for nor against."""
+    """Enough shows that a person would name it. The rest are mere glimpses."""
     counts = np.bincount(frame.instance + 1, minlength=MOST_OBJECTS + 1)[1:]
     extent = np.linalg.norm(boxes[:, 3:], axis=1) / frame.diagonal
     shows = ((extent > 0.5) & (frame.picture_share > 0.004)) | (frame.picture_share > 0.06)

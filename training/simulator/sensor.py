@@ -57,6 +57,7 @@ def measure_depth(
     if faults.filled:
         kept = ndimage.uniform_filter(np.float32(~lost), 15)
         guess = ndimage.uniform_filter(depth * ~lost, 15) / np.maximum(kept, 0.05)
+        flying |= lost & (abs(guess - true) > 0.05)
         depth, lost = np.where(lost, guess, depth), lost & (kept < 0.05)
     return np.where(lost, 0, depth).astype(np.float32), flying
 
