@@ -15,7 +15,8 @@ test: system-packages $(VENV)/.tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	tests/isolated.sh $(VENV)/bin/python -m pytest
+	OMP_NUM_THREADS=1 tests/isolated.sh $(VENV)/bin/python -m pytest \
+		--numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 system-packages:
 	@dpkg -s $(SYSTEM_PACKAGES) > /dev/null 2>&1 || { $(SUDO) apt-get update -qq && \

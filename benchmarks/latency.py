@@ -9,6 +9,7 @@ import argparse
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,12 +52,16 @@ def measure(sound: Path, trials: int) -> None:
     synthesise, sample_rate = open_synthesiser(Speech())
     opening = np.frombuffer(synthesise(WARNING), np.int16)[: sample_rate // 5].astype(float)
     (plain, blocked), rng, rows = frames(), np.random.default_rng(0), []
+    launched = time.monotonic()
     with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
         camera = rig.show(plain)
+        for topic, name in (("scene", "hazards"), ("captions", "captions")):
+            rig.until(partial(rig.heard.get, topic))
+            print(f"Start to first {name}: {time.monotonic() - launched:.1f} s")
         sent: list[tuple[float, int]] = []
         rig.until(sound.exists)
         rig.on_send = lambda _: sent.append((time.monotonic(), sound.stat().st_size // 2))
-        rig.until_said("Ready.")
+        rig.until(lambda: "Ready." in rig.speech)
         started, before = (
             time.monotonic(),
             (len(sent), len(rig.heard["scene"]), len(rig.heard["captions"])),

@@ -82,7 +82,7 @@ def test_only_context_voting_hears_a_seeds_neighbours(context_voting):
     xyz, features = torch.rand(1, 64, 3), torch.randn(1, 64, 256)
     changed = features.clone()
     changed[0, (xyz[0] - xyz[0, 0]).norm(dim=1).argsort()[1]] += 3
-    before, after = (voting(Seeds(xyz, each, None)).xyz[0, 0] for each in (features, changed))
+    before, after = (voting(Seeds(xyz, each, None)).features[0, 0] for each in (features, changed))
     assert torch.equal(before, after) != context_voting
 
 

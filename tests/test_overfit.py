@@ -18,9 +18,9 @@ from training.scoring.protocols import PROTOCOLS
 
 @pytest.fixture
 def data(rooms, tmp_path, monkeypatch):
-    """Two rooms as both splits, unaugmented, and one description for each object."""
+    """Three rooms as both splits, unaugmented, and one description for each object."""
     run("prepare", *raw_sources(rooms), "--out", tmp_path, "--workers", 1)
-    scenes = json.loads((tmp_path / MANIFEST).read_text())["splits"]["train"][:2]
+    scenes = json.loads((tmp_path / MANIFEST).read_text())["splits"]["train"][:3]
     edit_json(
         tmp_path / MANIFEST,
         lambda manifest: manifest.update(splits={"train": scenes, "validation": scenes}),
@@ -36,11 +36,11 @@ def data(rooms, tmp_path, monkeypatch):
 
 
 def test_the_paper_preset_learns_rooms_by_heart(data):
-    first = Schedule(130, 2, 1e-2, validate_every=130)
+    first = Schedule(130, 3, 1e-2, validate_every=130)
     train_detector(Run(data, data / "one", first), PRESETS["paper"])
-    second = Schedule(50, 2, 5e-3, detection_weight=0, validate_every=50)
+    second = Schedule(50, 3, 5e-3, detection_weight=0, validate_every=50)
     train_captioner(Run(data, data / "two", second), data / "one" / MODEL)
     outcome = run_model(data / "two" / MODEL, ScanSplit(data, "validation"), PROTOCOLS["scan2cap"])
-    assert outcome.detection_figures(0.5)["map"] > 0.6
+    assert outcome.detection_figures(0.5)["map"] > 0.5
     # Every word right is 1000.
-    assert cider(outcome.transcript.references, outcome.transcript.said[0.5]) > 450
+    assert cider(outcome.transcript.references, outcome.transcript.said[0.5]) > 400

@@ -96,22 +96,14 @@ def test_both_stages_train_resume_and_give_a_model(data, tmp_path, capsys):
     out = capsys.readouterr().out
     assert ("epoch 1:" in out, "epoch 2:" in out) == (False, True)
     detector = tmp_path / "one/model.safetensors"
-    run(
-        "captioner",
-        "--data",
-        data,
-        "--detector",
-        detector,
-        "--out",
-        tmp_path / "two",
-        "--epochs",
-        4,
-    )
+    second = "--detector", detector, "--out", tmp_path / "two", "--batch", 2, "--rate", 1e-2
+    run("captioner", "--data", data, *second, "--epochs", 10)
     figures = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
-    assert figures[-1] > figures[0] + 0.1
+    assert max(figures) > figures[0] + 5
     before, after = load_model(detector), load_model(tmp_path / "two/model.safetensors")
     assert all(map(torch.equal, *(n.detector.state_dict().values() for n in (before, after))))
     assert "the" in after.config.vocabulary
+    assert after.colourist
 
 
 def test_the_shipped_model_does_well_on_new_frames(data, capsys):

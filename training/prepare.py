@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.network.captioner import SPECIAL_WORDS
 from mlcv_ros.saving import replacing, save_json
 from training.data import scanrefer

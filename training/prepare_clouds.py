@@ -14,12 +14,12 @@ import torch
 
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.colours import well_exposed
-from mlcv_ros.cloud.files import READERS, read_cloud, reading
+from mlcv_ros.cloud.files import READERS, read_cloud
 from mlcv_ros.cloud.floor import Floor
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box
 from mlcv_ros.cloud.transforms import TransformTree
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.network.picture import Picture, take_picture
 from mlcv_ros.network.tiles import map_tiles
 from mlcv_ros.saving import save_json

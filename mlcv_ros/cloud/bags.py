@@ -14,9 +14,8 @@ from rosbags.typesys import Stores, get_typestore
 from mlcv_ros.cloud import messages
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics
-from mlcv_ros.cloud.files import reading
 from mlcv_ros.cloud.transforms import TransformTree
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 
 SUFFIXES = (".bag", ".db3", ".mcap")
 _CLOUD, _IMAGE, _INFO = (f"sensor_msgs/msg/{n}" for n in ("PointCloud2", "Image", "CameraInfo"))

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import io
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -15,28 +12,9 @@ import pypcd4
 
 from mlcv_ros.cloud.cloud import Cloud, check_point_count
 from mlcv_ros.cloud.fields import cloud_from_fields, colour_bytes
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 
 _HEADER_BYTES = 65536
-
-
-@contextmanager
-def reading(kind: str, path: Path | None = None) -> Iterator[None]:
-    """Readers raise whatever a damaged file happens to cause; users get one kind of error."""
-    name = f"{path}: " if path else ""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except InputError as error:
-        if not path:
-            raise
-        raise InputError(f"{name}{error}") from error
-    except OSError as error:
-        raise InputError(f"{name}{error.strerror or error}") from error
-    except Exception as error:
-        detail = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise InputError(f"{name}cut off, or not a valid {kind} ({detail})") from error
 
 
 def read_cloud(path: Path) -> Cloud:

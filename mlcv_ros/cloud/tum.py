@@ -11,10 +11,9 @@ from PIL import Image
 
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics, depth_cloud
-from mlcv_ros.cloud.files import reading
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import TOLERANCE_S, TransformTree
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 
 UNITS_PER_METRE = 5000
 CAMERA_FRAME = "camera"

@@ -8,8 +8,7 @@ from pathlib import Path
 import torch
 from huggingface_hub import snapshot_download
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.network.dinov2 import Dinov2, load_dinov2
 from mlcv_ros.network.replaying import Replayed
 

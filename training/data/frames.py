@@ -12,8 +12,7 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.saving import replacing
 from training.data.geometry import instance_boxes
 from training.data.scanrefer import Description, read_descriptions

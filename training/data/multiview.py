@@ -8,8 +8,7 @@ import h5py
 import numpy as np
 from scipy.spatial import KDTree
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.network.config import INPUT_WIDTHS
 from training.data.scans import MOST_POINTS
 

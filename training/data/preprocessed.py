@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from training.data.scannet import class_of
 from training.data.scans import Scan
 

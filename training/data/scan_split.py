@@ -12,8 +12,7 @@ import torch
 from safetensors.numpy import load_file
 from scipy.spatial.transform import Rotation
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.network.config import SCANNET_CLASSES, SCANNET_SIZES, Config
 from mlcv_ros.network.dinov2 import CHANNELS, GRID
 from mlcv_ros.network.inputs import point_channels, usable_points

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mlcv_ros.cloud.files import reading
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 
 CAD_ANNOTATIONS, CAD_OBJECTS = "full_annotations.json", "aligned_cad2inst_id.json"
 SCENE_ID = re.compile(r"\w[\w.-]*")  # it becomes a file's name
