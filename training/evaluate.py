@@ -132,10 +132,10 @@ def _product_figures(split: FrameSplit, model: Path, outcome: Outcome) -> Figure
     return {
         "geometry_alone": {
             "map": blind.mean_average_precision(),
-            **blind.at_threshold(outcome.threshold, every),
+            **blind.at_threshold(outcome.threshold - config.geometry_allowance, every),
         },
         "f1_by_threshold": {
-            str(step / 20): loose.at_threshold(step / 20, every)["f1"] for step in range(5, 14)
+            str(step / 20): loose.at_threshold(step / 20, every)["f1"] for step in range(5, 19)
         },
         "claims": claims.shares(),
     }

@@ -9,7 +9,7 @@ COLOURS = (
     "purple", "pink",
 )  # fmt: skip
 _MAJORITY = 0.55
-SURE = 0.95  # the certainty from which a colour is claimed
+SURE = 0.97  # the certainty from which a colour is claimed
 
 
 def well_exposed(rgb: np.ndarray) -> np.ndarray:

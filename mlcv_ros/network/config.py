@@ -81,6 +81,7 @@ class Config:
     strict_nms: bool = False
     report_threshold: float = 0.7  # the score from which the product stands by an object
     doubt_margin: float = 0.15  # up to this much higher, it names the object with doubt
+    geometry_allowance: float = 0.0  # without a picture, it also names with doubt this much lower
     unproven_classes: tuple[str, ...] = ()  # reported as `other`
 
     @property
@@ -122,6 +123,8 @@ PRESETS = {
         hidden_width=192,
         objectness_threshold=0.25,
         strict_nms=True,
-        report_threshold=0.5,
+        report_threshold=0.8,
+        doubt_margin=0.05,
+        geometry_allowance=0.2,
     ),
 }

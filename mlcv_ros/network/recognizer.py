@@ -108,13 +108,14 @@ class Recognizer:
             limits.append(
                 f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
             )
+        allowance = 0 if image else self.config.geometry_allowance
         return Recognition(
             sightings,
-            self.config.report_threshold,
+            self.config.report_threshold - allowance,
             image is not None,
             1000 * (time.perf_counter() - started),
             "; ".join(limits) or None,
-            self.config.doubt_margin,
+            self.config.doubt_margin + allowance,
         )
 
     def _search(

@@ -174,10 +174,12 @@ class Tracker:
 
     def _check_captions(self, user_from_anchor: Pose) -> None:
         current = [track for track in self._tracks if track.trusted and track.in_view]
-        subjects = {track: _subject(track, user_from_anchor) for track in current}
         sure = [track for track in current if self._is_sure(track)]
+        subjects = {track: _subject(track, user_from_anchor) for track in sure}
         places = KDTree(np.reshape([track.box.centre for track in sure], (-1, 3)))
         for track in current:
+            track.relation = ""  # what may not be there at all is placed beside nothing
+        for track in sure:
             near = places.query_ball_point(track.box.centre, _LANDMARK_RANGE_M)
             others = [subjects[sure[index]] for index in near if sure[index] is not track]
             track.relation = checked_relation(track.words, subjects[track], others)
