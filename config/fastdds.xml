@@ -15,6 +15,12 @@
     </transport_descriptors>
     <participant profile_name="large_clouds" is_default_profile="true">
       <rtps>
+        <!-- A node that starts later may not find the camera until it next announces itself. -->
+        <builtin>
+          <discovery_config>
+            <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+          </discovery_config>
+        </builtin>
         <userTransports>
           <transport_id>large_shared_memory</transport_id>
           <transport_id>udp</transport_id>

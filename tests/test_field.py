@@ -8,7 +8,7 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("form", "least_f1"), [("organized", 0.75), ("flat", 0.7), ("uncoloured", 0.4)]
+    ("form", "least_f1"), [("organized", 0.85), ("flat", 0.8), ("uncoloured", 0.6)]
 )
 def test_real_frames(shared, form, least_f1):
     command = f"{sys.executable} -m mlcv_ros.cli"

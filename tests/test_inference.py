@@ -21,7 +21,7 @@ from mlcv_ros.network.captioner import Captioner, Context
 from mlcv_ros.network.config import PRESETS
 from mlcv_ros.network.decoding import greedy_words
 from mlcv_ros.network.dinov2 import CHANNELS, GRID
-from mlcv_ros.network.engine import padded_words
+from mlcv_ros.network.engine import Engine, padded_words
 from mlcv_ros.network.filter import Objects, _rivals, _survivors
 from mlcv_ros.network.folding import fold_norms
 from mlcv_ros.network.layers import Norm
@@ -136,3 +136,12 @@ def test_the_gpu_benchmarks_checks_pass(device):
         claim for claim, holds in (*gpu.agreement(device), *gpu.training_step(device)) if not holds
     ] == []
     assert (len(gpu.paper_work(device)()), bool(gpu.guide_work(device)())) == (20, True)
+
+
+def test_an_unreliable_class_is_reported_as_other():
+    network = load_model(shipped_model())
+    network.config = replace(network.config, unproven_classes=("sofa",))
+    changed = recognizer.Recognizer(device="cpu")
+    changed.engine = Engine(network, changed.device)
+    labels = {thing.label for thing in Pipeline(Settings()).process(demo_cloud(), changed).objects}
+    assert ("sofa" in labels, {"other", "table"} <= labels) == (False, True)

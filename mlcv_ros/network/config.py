@@ -85,6 +85,10 @@ class Config:
     unproven_classes: tuple[str, ...] = ()  # reported as `other`
 
     @property
+    def named_classes(self) -> tuple[str, ...]:
+        return tuple(name for name in self.classes if name not in self.unproven_classes)
+
+    @property
     def input_width(self) -> int:
         return sum(INPUT_WIDTHS[name] for name in self.inputs)
 
@@ -126,5 +130,6 @@ PRESETS = {
         report_threshold=0.8,
         doubt_margin=0.05,
         geometry_allowance=0.2,
+        unproven_classes=("refrigerator",),  # the model card gives the rule
     ),
 }

@@ -122,7 +122,8 @@ def _serve(pipe: Connection, model: Path | None, device: str) -> None:
         torch.set_num_threads(max(1, min(len(os.sched_getaffinity(0)) - 1, 4)))
         recognizer = Recognizer(model, device)
         recognizer.load_encoder()
-        pipe.send((recognizer.config.classes, f"{recognizer.config.preset} on {recognizer.device}"))
+        config = recognizer.config
+        pipe.send((config.named_classes, f"{config.preset} on {recognizer.device}"))
         while True:
             pipe.send(recognizer(*pipe.recv()))
     except (EOFError, ConnectionError):
