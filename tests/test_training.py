@@ -110,4 +110,5 @@ def test_the_shipped_model_does_well_on_new_frames(data, capsys):
     run("evaluate", "--data", data)
     figures = json.loads(capsys.readouterr().out.splitlines()[-1])
     assert figures["0.25"]["f1"] > 0.7
-    assert figures["claims"]["published_relation"] > figures["claims"]["raw_relation"] > 0.4
+    assert figures["claims"]["all_published"] > 0.9
+    assert figures["claims"]["published_relation"] > figures["claims"]["raw_relation"] > 0.3

@@ -76,10 +76,10 @@ def _meteor(references: Captions, attempts: list[Captions]) -> Sequence[float | 
     ]
     count = len(references)
     try:
-        statistics = _ask_meteor(requests)
+        statistics = _ask_meteor(requests, len(attempts))
         pools = [statistics[start : start + count] for start in range(0, len(requests), count)]
         # For each pool it prints every sentence's score, and then the pool's.
-        lines = _ask_meteor([" ||| ".join(["EVAL", *pool]) for pool in pools])
+        lines = _ask_meteor([" ||| ".join(["EVAL", *pool]) for pool in pools], len(attempts))
         return [100 * float(lines[pool * (count + 1) + count]) for pool in range(len(attempts))]
     except (OSError, subprocess.SubprocessError, IndexError, ValueError) as error:
         cause = "Java is not installed" if isinstance(error, FileNotFoundError) else error
@@ -87,7 +87,7 @@ def _meteor(references: Captions, attempts: list[Captions]) -> Sequence[float | 
         return ["unavailable"] * len(attempts)
 
 
-def _ask_meteor(lines: list[str]) -> list[str]:
+def _ask_meteor(lines: list[str], attempts: int) -> list[str]:
     java = "java -Xmx2G -Duser.language=en -Duser.country=US -Dfile.encoding=UTF-8 -jar"
     return subprocess.run(
         [*java.split(), meteor.METEOR_JAR, "-", "-", "-stdio", "-l", "en", "-norm"],
@@ -95,6 +95,6 @@ def _ask_meteor(lines: list[str]) -> list[str]:
         cwd=Path(meteor.__file__).parent,
         capture_output=True,
         encoding="utf-8",
-        timeout=_METEOR_TIMEOUT_S,
+        timeout=attempts * _METEOR_TIMEOUT_S,
         check=True,
     ).stdout.splitlines()
