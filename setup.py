@@ -13,7 +13,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["mlcv_ros*", "training*"]),
     # mlcv_ros/models links to models/: colcon's --symlink-install cannot follow a package_dir.
-    package_data={NAME: ["models/*", "demo_walk/*.*", "demo_walk/*/*"]},
+    package_data={NAME: ["py.typed", "models/*", "demo_walk/*.*", "demo_walk/*/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -24,11 +24,12 @@ setup(
         "huggingface_hub>=0.23",
         "numba>=0.59",
         "numpy>=1.23",
-        "pillow>=9.1",
+        "pillow>=10.1",
         "plyfile>=1.0",
         "pypcd4>=1.1",
         "pyttsx3>=2.98",
-        "rosbags>=0.10",
+        "pyyaml>=5",
+        "rosbags>=0.11",
         "safetensors>=0.6",
         "scipy>=1.10",
         "threadpoolctl>=3",
@@ -51,6 +52,7 @@ setup(
     entry_points={
         "console_scripts": [
             "captioner_node = mlcv_ros.ros.node:main",
+            "demo_camera = mlcv_ros.ros.demo_camera:main",
             "mlcv = mlcv_ros.cli.main:main",
         ]
     },

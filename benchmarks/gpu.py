@@ -14,8 +14,7 @@ import numpy as np
 import torch
 
 from benchmarks.timing import Work, medians_ms
-from mlcv_ros.cli.demo import WALK
-from mlcv_ros.cloud.sources import open_frames
+from mlcv_ros.cloud.sources import DEMO_WALK, open_frames
 from mlcv_ros.cloud.transforms import TransformTree
 from mlcv_ros.errors import InputError
 from mlcv_ros.network import operators, reference
@@ -39,7 +38,7 @@ Checks = Iterator[tuple[str, bool]]
 
 def demo_points(config: Config, seed: int = 0) -> torch.Tensor:
     """The network's input for the first cloud of the built-in walk."""
-    cloud = next(open_frames(WALK, TransformTree()))()
+    cloud = next(open_frames(DEMO_WALK, TransformTree()))()
     level = Pipeline(Settings()).watch(cloud, 0).ground_from_cloud.apply(cloud.sample.xyz)
     chosen = select_points(level, config, np.random.default_rng(seed))
     assert chosen

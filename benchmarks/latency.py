@@ -20,11 +20,10 @@ from std_srvs.srv import Trigger
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.guide.synthesis import open_synthesiser
 from mlcv_ros.settings import Speech
-from tests.rig import Rig, cloud_message, descendants
+from tests.rig import Rig, cloud_message
 from tests.worlds import record_audio, records
-from training.simulator.demo_walk import demo_room
+from training.simulator.demo_walk import demo_room, walking_camera
 from training.simulator.meshes import Material, box
-from training.simulator.render import Camera
 from training.simulator.sensor import DepthFaults
 from training.simulator.views import Photographer
 
@@ -35,17 +34,12 @@ WARNING = "Head height obstacle, ahead, two metres."
 def frames() -> list[PointCloud2]:
     """The demo's room at 640 by 480, without and with a beam across the way."""
     room, messages = demo_room(), []
-    camera = Camera.aimed(np.array([-5.0, 0, 1.25]), (0, 0.2, 0), (1.35, 1.08), (480, 640))
+    camera = walking_camera(-5.0, (480, 640))
     for _ in range(2):
         view = Photographer(room).take(camera, DepthFaults(noise=0.001), np.array([[0, 0, 2.2]]), 0)
         messages.append(cloud_message(records(view.cloud)))
         room.put([box((-2.8, -1, 1.6), (-2.7, 1, 1.7), Material())], None, Pose(), force=True)
     return messages
-
-
-def wait(rig: Rig, seconds: float) -> None:
-    end = time.monotonic() + seconds
-    rig.until(lambda: time.monotonic() > end)
 
 
 def measure(sound: Path, trials: int) -> None:
@@ -68,13 +62,13 @@ def measure(sound: Path, trials: int) -> None:
         )
         for _ in range(trials):
             rig.frames[camera] = plain
-            wait(rig, 3.1)  # until the last beam is forgotten
+            rig.wait(3.1)  # until the last beam is forgotten
             rig.call(Trigger, "describe")
-            wait(rig, rng.uniform(0.3, 0.9))
+            rig.wait(rng.uniform(0.3, 0.9))
             rig.frames[camera], first = blocked, len(sent)
             rig.until_said(WARNING)
             heard = time.monotonic()
-            wait(rig, 0.7)
+            rig.wait(0.7)
             published, position = sent[first]
             # The description's sound ends where the warning's begins.
             audio = np.fromfile(sound, np.int16)[position:].astype(float)
@@ -82,8 +76,7 @@ def measure(sound: Path, trials: int) -> None:
             rows.append((1000 * (heard - published), 1000 * cut))
         after = len(sent), len(rig.heard["scene"]), len(rig.heard["captions"])
         clouds, scenes, recognised = np.subtract(after, before)
-        pids = rig.process.pid, *descendants(rig.process.pid)
-        pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
+        memory = rig.memory
         seconds = time.monotonic() - started
     for name, values in zip(
         ("sentence begun", "description cut off"), np.transpose(rows), strict=True
@@ -95,7 +88,7 @@ def measure(sound: Path, trials: int) -> None:
         f"Clouds: {clouds / seconds:.1f} Hz, with hazards on {(scenes - recognised) / clouds:.1%}"
     )
     print(f"Recognition: {recognised / seconds:.1f} Hz")
-    print(f"Memory: {pages * os.sysconf('SC_PAGE_SIZE') / 1e9:.2f} GB")
+    print(f"Memory: {memory / 1e9:.2f} GB")
 
 
 def main() -> None:
@@ -104,8 +97,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         sound = Path(folder) / "sound.raw"
         os.environ["ALSA_CONFIG_PATH"] = str(record_audio(sound))
-        # As the launch file sets them.
-        os.environ.update(MALLOC_MMAP_THRESHOLD_="33554432", MALLOC_TRIM_THRESHOLD_="268435456")
         measure(sound, parser.parse_args().trials)
 
 

@@ -14,7 +14,7 @@ from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.scene.hazards import group_of
 from mlcv_ros.scene.records import Hazard
 from mlcv_ros.settings import Settings
-from training.simulator.courses import HARMLESS, HAZARDS, SPEED, Course, Mount, Step
+from training.simulator.courses import HARMLESS, HAZARDS, MOUNTS, SPEED, Course, Mount, Step
 
 IN_TIME_M, IN_TIME_S = 3.0, 0.3
 _HARMLESS_M = 7.0, -9.0
@@ -34,12 +34,12 @@ class Outcome:
 
 
 def spoken(
-    kind: str, worn: bool, seed: int, start: float, stop: float
+    kind: str, mount: str, seed: int, start: float, stop: float
 ) -> Iterator[tuple[Step, str | None, Hazard | None]]:
     """Each step, any sentence that starts at it, and the hazard that the sentence is about."""
-    rng = np.random.default_rng([seed, worn, (HAZARDS + HARMLESS).index(kind)])
+    rng = np.random.default_rng([seed, MOUNTS.index(mount), (HAZARDS + HARMLESS).index(kind)])
     pipeline = Pipeline(Settings())
-    for step in Course(kind, rng).walk(Mount.random(worn, rng), pipeline.tree, start, stop):
+    for step in Course(kind, rng).walk(Mount.random(mount, rng), pipeline.tree, start, stop):
         scene = pipeline.scene(pipeline.watch(step.cloud, step.cloud.stamp))
         text, speech = pipeline.announcer.poll(step.cloud.stamp), pipeline.settings.speech
         yield (
@@ -49,9 +49,9 @@ def spoken(
         )
 
 
-def approach(kind: str, worn: bool, seed: int) -> Outcome:
+def approach(kind: str, mount: str, seed: int) -> Outcome:
     shown_at, false_alerts = None, 0
-    for step, text, hazard in spoken(kind, worn, seed, 5.5, 0.3):
+    for step, text, hazard in spoken(kind, mount, seed, 5.5, 0.3):
         if step.shown and shown_at is None:
             shown_at = step.to_go
         if hazard and abs(hazard.distance - step.to_go) < 0.6:
@@ -62,8 +62,8 @@ def approach(kind: str, worn: bool, seed: int) -> Outcome:
     return Outcome(shown_at, None, false_alerts)
 
 
-def needless_sentences(kind: str, worn: bool, seed: int) -> list[str]:
-    return [text for _, text, _ in spoken(kind, worn, seed, *_HARMLESS_M) if text]
+def needless_sentences(kind: str, mount: str, seed: int) -> list[str]:
+    return [text for _, text, _ in spoken(kind, mount, seed, *_HARMLESS_M) if text]
 
 
 def main() -> None:
@@ -71,26 +71,26 @@ def main() -> None:
     parser.add_argument("--walks", type=int, default=30, help="for each hazard and mount")
     parser.add_argument("--harmless", type=int, default=10, help="for each course and mount")
     parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--mounts", nargs="+", choices=MOUNTS, default=MOUNTS[:2])
     options = parser.parse_args()
-    mounts = {"robot": False, "worn": True}
     print("| Hazard | Mount | Warned in time | Never in view | Median warning | False alerts |")
     print("|---|---|---|---|---|---|")
     for kind in HAZARDS:
-        for name, worn in mounts.items():
-            outcomes = [approach(kind, worn, options.seed + n) for n in range(options.walks)]
+        for mount in options.mounts:
+            outcomes = [approach(kind, mount, options.seed + n) for n in range(options.walks)]
             shown = [outcome for outcome in outcomes if outcome.shown_at is not None]
             median = np.median([outcome.warned_at or 0 for outcome in shown])
             print(
-                f"| {kind} | {name} | {sum(o.in_time for o in shown)} of {len(shown)} "
+                f"| {kind} | {mount} | {sum(o.in_time for o in shown)} of {len(shown)} "
                 f"| {len(outcomes) - len(shown)} | {median:.1f} m "
                 f"| {sum(o.false_alerts for o in outcomes)} |",
                 flush=True,
             )
     alerts: Counter[str] = Counter()
     for kind in HARMLESS:
-        for name, worn in mounts.items():
+        for mount in options.mounts:
             for seed in range(options.seed, options.seed + options.harmless):
-                alerts[f"{kind}, {name}"] += len(needless_sentences(kind, worn, seed))
+                alerts[f"{kind}, {mount}"] += len(needless_sentences(kind, mount, seed))
     minutes = len(alerts) * options.harmless * (_HARMLESS_M[0] - _HARMLESS_M[1]) / SPEED / 60
     print(
         f"\n{alerts.total()} false alerts in {minutes:.1f} minutes without hazards: {dict(+alerts)}"

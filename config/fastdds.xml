@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For the camera driver: Fast DDS's default shared memory is smaller than one cloud. -->
+<!-- Fast DDS's default shared memory is smaller than one cloud. -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>
     <transport_descriptors>

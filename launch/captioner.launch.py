@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
 import yaml
-from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
+from launch.action import Action
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
@@ -26,8 +28,8 @@ ARGUMENTS = {
     "params_file": "A YAML file of parameters",
     "use_sim_time": "true under a simulator or a bag's clock",
 }
-# Without these, glibc maps fresh memory for every cloud, which triples its delivery time.
-KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "268435456"}
+PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+OWN_TRANSPORT = PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS"
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -38,13 +40,13 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
 
 
-def nodes(context: LaunchContext) -> list[Node]:
+def nodes(context: LaunchContext) -> list[Action]:
     given = {name: value for name in ARGUMENTS if (value := context.launch_configurations[name])}
     if "camera" in given and given["camera"] not in CAMERAS:
         raise ValueError(f"camera must be one of {', '.join(CAMERAS)}, not {given['camera']}")
-    preset = CAMERAS.get(given.get("camera"), {})
-    topic = given.get("points_topic", preset.get("topic", "points"))
-    parameters: list[Any] = [{"axes": preset["axes"]}] if preset else []
+    preset = dict(CAMERAS.get(given.get("camera"), {}))
+    topic = given.get("points_topic", preset.pop("topic", "points"))
+    parameters: list[Any] = [preset] if preset else []
     if "params_file" in given:
         if not (path := Path(given["params_file"]).expanduser()).is_file():
             raise ValueError(f"params_file: no such file, {path}")
@@ -55,28 +57,40 @@ def nodes(context: LaunchContext) -> list[Node]:
     }
     if "speak" in given:
         chosen["speak"] = is_true("speak", given)
-    started = [
-        Node(
-            package="mlcv_ros",
-            executable="captioner_node",
-            name="captioner",
-            output="screen",
-            parameters=[*parameters, *filter(None, [clock | chosen])],
-            remappings=[("points", topic)],
-            additional_env=KEEP_BUFFERS,
+    captioner = Node(
+        package="mlcv_ros",
+        executable="captioner_node",
+        name="captioner",
+        output="screen",
+        parameters=[*parameters, *filter(None, [clock | chosen])],
+        remappings=[("points", topic)],
+    )
+    shown = "rviz" in given and is_true("rviz", given)
+    return [*dds_profile(), captioner, *([rviz(clock)] if shown else [])]
+
+
+def dds_profile() -> list[Action]:
+    """For every process that starts after this, unless the user has set up Fast DDS themselves."""
+    if any(os.environ.get(name) for name in OWN_TRANSPORT):
+        return []
+    name = "fastdds_localhost.xml" if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
+    return [SetEnvironmentVariable(PROFILE, str(CONFIG / name))]
+
+
+def rviz(clock: dict[str, bool]) -> Action:
+    try:
+        get_package_share_directory("rviz2")
+    except PackageNotFoundError:
+        return LogInfo(
+            msg="RViz cannot open: install ros-$ROS_DISTRO-rviz2. The captioner goes on."
         )
-    ]
-    if "rviz" in given and is_true("rviz", given):
-        started.append(
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                arguments=["-d", str(CONFIG / "captioner.rviz")],
-                parameters=[clock] if clock else None,
-                remappings=[("/points", topic)],
-            )
-        )
-    return started
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(CONFIG / "captioner.rviz")],
+        parameters=[clock] if clock else None,
+        remappings=[("/points", "/captioner/preview")],
+    )
 
 
 def is_true(name: str, given: dict[str, str]) -> bool:

@@ -27,5 +27,9 @@ def reading(kind: str, path: Path | None = None) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"{name}{error.strerror or error}") from error
     except Exception as error:
-        detail = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise InputError(f"{name}cut off, or not a valid {kind} ({detail})") from error
+        raise InputError(f"{name}cut off, or not a valid {kind} ({gist(error)})") from error
+
+
+def gist(error: BaseException) -> str:
+    """Another library's error, short enough for a one-line message."""
+    return str(error).partition("\n")[0][:200] or type(error).__name__

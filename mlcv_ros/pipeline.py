@@ -15,9 +15,11 @@ from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Recognition
 from mlcv_ros.cloud.transforms import TransformTree
+from mlcv_ros.errors import InputError
 from mlcv_ros.guide.announcer import Announcer
 from mlcv_ros.guide.liveness import Liveness
-from mlcv_ros.scene.footing import Footing, place_map
+from mlcv_ros.scene.falls import falls_can_be_seen
+from mlcv_ros.scene.footing import Footing, is_plainly_a_map
 from mlcv_ros.scene.hazards import HazardWatch, named
 from mlcv_ros.scene.odometry import Odometry
 from mlcv_ros.scene.records import Glance, Scene
@@ -43,16 +45,21 @@ class Pipeline:
         """Decode and level a cloud, and find its hazards. `now`, in seconds, must not run back."""
         started = time.perf_counter()
         cloud = source if isinstance(source, Cloud) else source()
-        glance = place_map(cloud) if as_map else self._footing.place(cloud, now)
-        if self.odometry.jumped(glance):
+        if as_map or self._footing.is_map(cloud):
+            glance = self._footing.place_map(cloud, now)
+        else:
+            glance = self._footing.place(cloud, now)
+        was_frozen = self.liveness.frozen
+        self.liveness.notice(glance)
+        jumped = not glance.map_origin and self.odometry.jumped(glance)
+        # What a frozen camera showed was remembered in the wrong places.
+        if jumped or (was_frozen and not self.liveness.frozen):
             self._hazards, self._world_began = HazardWatch(self.settings.corridor), now
             self._tracker.forget()
             self.announcer.forget()
         self.announcer.walking = self.odometry.walking
-        self.liveness.notice(glance)
-        self.announcer.faults.set("position", self.odometry.lost, now)
-        self.announcer.faults.set("mount", bool(glance.mount_doubt), now)
-        hazards = [] if as_map else self._hazards.update(glance)
+        self._note_faults(glance)
+        hazards = [] if glance.map_origin else self._hazards.update(glance)
         return replace(glance, hazards=hazards, elapsed_ms=1000 * (time.perf_counter() - started))
 
     def absorb(self, glance: Glance, recognition: Recognition) -> None:
@@ -79,3 +86,30 @@ class Pipeline:
         glance = self.watch(cloud, now, as_map)
         self.absorb(glance, recognise(cloud, glance.ground_from_cloud, glance.axes))
         return self.scene(glance)
+
+    def process_alone(self, cloud: Cloud, recognise: Recognise, as_map: bool) -> Scene:
+        """A cloud that is not part of a stream. With no frame, its shape may make it a map."""
+        if not len(cloud.sample.xyz):
+            raise InputError("it holds no valid points")
+        from_a_sensor = cloud.frame or self.settings.describe_a_sensor
+        as_map = as_map or (not from_a_sensor and is_plainly_a_map(cloud))
+        return self.process(cloud, recognise, as_map=as_map)
+
+    def stale_link(self, glance: Glance) -> str | None:
+        """The part of TF that is too late, or too old, to place a cloud."""
+        if glance.fixed_from_cloud:
+            return None
+        return self.tree.stale_link(
+            self.settings.fixed_frame, glance.cloud.frame, glance.cloud.stamp
+        )
+
+    def _note_faults(self, glance: Glance) -> None:
+        faults = {
+            "map": glance.map_origin,
+            "position": self.odometry.lost or self.stale_link(glance),
+            "jump": self.odometry.recent_jump(glance.time),
+            "mount": glance.mount_doubt,
+            "floor_hidden": not falls_can_be_seen(glance, self.settings.corridor),
+        }
+        for name, active in faults.items():
+            self.announcer.faults.set(name, bool(active), glance.time)

@@ -98,3 +98,7 @@ class Settings(Checked):
         super().__post_init__()
         if self.axes:
             Axes.parse(self.axes)
+
+    @property
+    def describe_a_sensor(self) -> bool:
+        return bool(self.axes or self.sensor_height)

@@ -1,17 +1,15 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.worlds import record_audio
+from mlcv_ros.process import wait_passively
+from tests.worlds import ROOT, record_audio
 
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+wait_passively()
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,10 +9,9 @@ import pytest
 
 from mlcv_ros.cli.main import main
 from mlcv_ros.cloud.axes import OPTICAL
-from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.network.encoder import FOLDER_VARIABLE
-from tests.worlds import DEMO_PLACES, demo_cloud, flattened, write_pcd
+from tests.worlds import DEMO_PLACES, demo_cloud, demo_map, flattened, write_pcd
 
 
 @pytest.fixture
@@ -80,14 +80,7 @@ def test_a_cached_encoder_works_offline(frame, recognizer, monkeypatch):
 
 
 def test_a_map_gets_objects_from_its_origin_and_no_hazards(mlcv, tmp_path):
-    cloud = demo_cloud()
-    world = (
-        Pose.from_yaw(0, (-4, 0, 1.25))
-        @ Pose.from_quaternion((0, 0.1, 0, 1), (0, 0, 0))
-        @ Pose(OPTICAL.matrix)
-    )
-    scan = Cloud(world.apply(cloud.sample.xyz)[None], cloud.colours(cloud.sample.index)[None])
-    [record], _ = mlcv("describe", "--json", write_pcd(tmp_path / "map.pcd", scan))
+    [record], _ = mlcv("describe", "--json", write_pcd(tmp_path / "map.pcd", demo_map()))
     [sofa] = [thing for thing in record["objects"] if thing["label"] == "sofa"]
     assert (record["hazards"], sofa["center"][1]) == ([], pytest.approx(1.6, abs=0.3))
 
@@ -132,6 +125,28 @@ def test_doctor_names_what_is_wrong_and_how_to_mend_it(mlcv, audio, tmp_path):
     assert "Audio: working." in out
     assert "Model: problem." in out
     assert "check the --model path" in out
+
+
+def test_doctor_names_a_missing_library_and_a_ros_for_another_python(
+    mlcv, audio, tmp_path, monkeypatch
+):
+    (tmp_path / "rclpy.py").write_text("import _rclpy_pybind11")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    assert re.search("ROS: problem.*_rclpy_pybind11.*use its Python", mlcv("doctor", status=1)[0])
+    (tmp_path / "numba.py").write_text("import llvmlite_that_is_gone")
+    command = [sys.executable, "-m", "mlcv_ros.cli", "doctor"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (1, "")
+    assert re.match("Libraries: problem.*llvmlite_that_is_gone.*pip install", run.stdout)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_in_plain_lines_and_only_on_a_terminal(mlcv, frame, monkeypatch, terminal):
+    monkeypatch.setattr("mlcv_ros.cli.progress._EVERY_S", 0.01)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    lines = mlcv("replay", frame)[1].splitlines()
+    assert any("frame 1 of 1" in line for line in lines) == terminal == bool(lines)
+    assert all(line.isprintable() for line in lines)
 
 
 def test_the_fast_lane_needs_neither_torch_nor_ros():

@@ -7,19 +7,18 @@ from hypothesis import strategies as st
 
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics
-from mlcv_ros.cloud.messages import decode_cloud, decode_depth
+from mlcv_ros.cloud.messages import decode_cloud, decode_depth, decode_intrinsics
 from mlcv_ros.errors import InputError
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.settings import Settings
-from tests.worlds import plain_message, records
+from tests.drivers import CAMERAS, SPINNERS
+from tests.mutation import outcomes
+from tests.worlds import plain_image, plain_message, records
 
 LAYOUTS = {
-    "realsense": {"step": 20, "rgb_at": 16},
-    "zed": {"step": 16, "rgb_at": 12, "spare": 255},
-    "oak": {"step": 32, "rgb_at": 16},
-    "gazebo": {"step": 24, "rgb_at": 16},
-    "isaac": {"step": 12, "rgb_at": None},
-    "livox": {"step": 26, "rgb_at": None},
+    name: {key: getattr(driver, key) for key in ("step", "rgb_at", "spare", "extra")}
+    for name, driver in (CAMERAS | SPINNERS).items()
+} | {
     "unaligned colour": {"step": 19, "rgb_at": 13},
     "float64": {"step": 28, "rgb_at": 24, "kind": "<f8"},
     "big-endian": {"step": 16, "rgb_at": 12, "kind": ">f4"},
@@ -72,36 +71,57 @@ def test_a_malformed_cloud_is_refused_with_its_cause(changes, cause):
 
 @pytest.mark.filterwarnings("error")
 def test_mutated_messages_are_read_or_refused_and_nothing_else():
-    rng, outcomes = np.random.default_rng(0), set()
-    for _ in range(1500):
-        message = plain_message(records(random_cloud(shape=(12, 12))))
-        field = message.fields[rng.integers(4)]
-        for _ in range(rng.integers(1, 3)):
-            owner, name = [
-                *((message, name) for name in ("height", "width", "point_step", "row_step")),
-                (message, "is_bigendian"), (field, "offset"), (field, "datatype"),
-            ][rng.integers(7)]  # fmt: skip
-            setattr(owner, name, int(rng.integers(20)))
-        try:
-            outcomes.add(type(Pipeline(Settings()).watch(decode_cloud(message), 0)).__name__)
-        except InputError:
-            outcomes.add("refused")
-    assert outcomes == {"Glance", "refused"}
+    tally = outcomes(1500)
+    assert min(tally["read"], tally["refused"]) > 300
+
+
+@pytest.mark.parametrize("name", ["rgb", "rgba"])
+@pytest.mark.parametrize("datatype", [6, 7], ids=["UINT32", "FLOAT32"])
+def test_zeds_bright_red_is_a_colour_and_not_an_invalid_point(name, datatype):
+    cloud = random_cloud()
+    cloud.rgb[:] = 255, 0, 0
+    message = plain_message(records(cloud, spare=255))
+    message.fields[3].name, message.fields[3].datatype = name, datatype
+    decoded = decode_cloud(message)
+    assert decoded.colours(decoded.sample.index).tolist() == [[255, 0, 0]] * 48
+
+
+@pytest.mark.parametrize("changes", [{"width": 0, "data": b"", "fields": []}, {"data": bytes(768)}])
+def test_an_empty_or_wholly_invalid_cloud_is_a_covered_lens(changes):
+    cloud = decode_cloud(plain_message(records(random_cloud()), **changes))
+    assert Pipeline(Settings()).watch(cloud, 0).blind
+
+
+@given(st.sampled_from(list(LAYOUTS)), st.integers(0, 999), st.integers(1, 9))
+def test_sensor_msgs_py_reads_the_same_points(name, seed, rows):
+    oracle = pytest.importorskip("sensor_msgs_py.point_cloud2", reason="it comes with ROS 2")
+    from tests.rig import cloud_message
+
+    message = cloud_message(records(random_cloud(seed, (rows, 7)), **LAYOUTS[name]))
+    ours = decode_cloud(message).xyz.copy()
+    theirs = oracle.read_points(message, ["x", "y", "z"], skip_nans=False)
+    assert np.array_equal(np.stack([theirs[axis] for axis in "xyz"], 1), ours.reshape(-1, 3))
 
 
 def test_a_depth_image_with_colour():
-    def image(array, encoding):
-        header = SimpleNamespace(stamp=SimpleNamespace(sec=1, nanosec=0), frame_id="camera")
-        return SimpleNamespace(
-            header=header, height=2, width=2, encoding=encoding, is_bigendian=0,
-            step=array.nbytes // 2, data=array.tobytes(),
-        )  # fmt: skip
-
-    depth = image(np.uint16([[0, 2000], [1000, 1000]]), "16UC1")
-    cloud = decode_depth(
-        depth, Intrinsics(2, 2, 0, 0), image(np.uint8([[[1, 2, 3]] * 2] * 2), "bgr8")
-    )
+    depth = plain_image(np.uint16([[0, 2000], [1000, 1000]]), "16UC1")
+    colour = plain_image(np.uint8([[[1, 2, 3]] * 2] * 2), "bgr8")
+    cloud = decode_depth(depth, Intrinsics(2, 2, 0, 0), colour)
     assert np.allclose(cloud.sample.xyz, [[1, 0, 2], [0, 0.5, 1], [0.5, 0.5, 1]])
     assert cloud.rgb[0, 0].tolist() == [3, 2, 1]
+    colour.header.stamp.sec += 1
+    cloud = decode_depth(depth, Intrinsics(2, 2, 0, 0), colour)
+    assert (cloud.rgb, len(cloud.sample.xyz), "not in step" in cloud.colour_fault) == (
+        None,
+        3,
+        True,
+    )
     with pytest.raises(InputError, match="not calibrated"):
         decode_depth(depth, Intrinsics(0, 0, 0, 0), None)
+
+
+def test_a_calibration_is_scaled_to_its_image_and_goes_by_the_projection():
+    raw, rectified = [9, 0, 9, 0, 9, 9, 0, 0, 1], [500, 0, 319.5, 0, 0, 400, 239.5, 0, 0, 0, 1, 0]
+    info = SimpleNamespace(width=640, height=480, k=raw, p=rectified)
+    image = SimpleNamespace(width=320, height=240)
+    assert decode_intrinsics(info, image) == (250, 200, 159.5, 119.5)

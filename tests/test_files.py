@@ -1,3 +1,9 @@
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import plyfile
 import pypcd4
@@ -40,6 +46,27 @@ def test_a_text_pcd_with_padded_rows(tmp_path):
     header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nPOINTS 2\nDATA ascii\n"
     (tmp_path / "a.pcd").write_text(header + "1  2\t3 \r\n4 5 6 \n  \n")
     assert read(tmp_path / "a.pcd").xyz.tolist() == [[[1, 2, 3], [4, 5, 6]]]
+
+
+@pytest.mark.parametrize("name", ["a.pcd", "a.ply"])
+def test_a_text_file_as_a_windows_editor_saves_it(tmp_path, name):
+    pcd = (
+        "# .PCD\nVERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nHEIGHT 1\n"
+    )
+    ply = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(
+        f"property float {a}\n" for a in "xyz"
+    )
+    header = {
+        "a.pcd": pcd + "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS 2\nDATA ascii",
+        "a.ply": ply + "end_header",
+    }
+    (tmp_path / name).write_text(header[name] + "\n1 2 3\n\n4 5 6", "utf-8-sig", newline="\r\n")
+    assert read(tmp_path / name).xyz.tolist() == [[[1, 2, 3], [4, 5, 6]]]
+
+
+def test_normals_are_not_taken_for_colours(tmp_path):
+    np.save(tmp_path / "a.npy", np.hstack([CLOUD.xyz[0], CLOUD.xyz[0] - 2]))
+    assert read(tmp_path / "a.npy").rgb is None
 
 
 @pytest.mark.parametrize("text", [False, True])
@@ -112,6 +139,15 @@ def test_a_bag_gives_its_cloud_with_a_pose_that_was_recorded_after_it(tmp_path, 
         assert tree.lookup("odom", "camera", 10).translation[0] == 4
 
 
+def test_a_bags_suffix_may_be_in_capitals_and_a_lone_part_is_pointed_to(tmp_path):
+    assert_is_the_cloud(read(write_bag(tmp_path / "a.bag", "ros1").rename(tmp_path / "Café 1.BAG")))
+    folder = write_bag(tmp_path / "killed", "MCAP")
+    (folder / "metadata.yaml").unlink()
+    with pytest.raises(InputError, match=r"give a file, such as .*\.mcap"):
+        read(folder)
+    assert_is_the_cloud(read(next(folder.iterdir()).rename(tmp_path / "B.MCAP")))
+
+
 def test_two_cloud_topics_need_a_choice(tmp_path):
     path = write_bag(tmp_path / "a", "MCAP", ["/front", "/back"])
     with pytest.raises(InputError, match="--topic"):
@@ -149,6 +185,37 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, damage, cause):
     (tmp_path / name).write_bytes(damage(write_pcd(tmp_path / "good.pcd", CLOUD).read_bytes()))
     with pytest.raises(InputError, match=cause):
         read(tmp_path / name)
+
+
+def test_headers_that_claim_billions_get_a_line_each_under_a_memory_cap(tmp_path):
+    good = write_pcd(tmp_path / "good.pcd", CLOUD).read_bytes()
+    np.save(tmp_path / "good.npy", CLOUD.xyz[0])
+    packed = good[: good.index(b"DATA")] + b"DATA binary_compressed\n"
+    files = {
+        "points.pcd": good.replace(b"POINTS 50", b"POINTS\t9000000000"),
+        "width.pcd": good.replace(b"WIDTH 50", b"WIDTH 9000000000"),
+        "count.pcd": good.replace(b"COUNT 1 1 1 1", b"COUNT 1 1 1 2000000000"),
+        "packed.pcd": packed + b"\xff" * 40,
+        "faces.ply": b"ply\nformat binary_little_endian 1.0\nelement face 4000000000\nend_header\n",
+        "a.npy": (tmp_path / "good.npy")
+        .read_bytes()
+        .replace(b"(50, 3), }        ", b"(5000000000, 3), }"),
+        "a.bag": b"#ROSBAG V2.0\n" + b"\xff" * 40,
+        "a.mcap": b"\x89MCAP0\r\n\x01" + b"\x7f" * 80,
+        "empty.db3": b"",
+    }
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    run = subprocess.run(
+        [sys.executable, "-m", "mlcv_ros.cli", "describe", *(tmp_path / name for name in files)],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
+    )
+    assert run.returncode == 2
+    assert [Path(line.split(": ")[1]).name for line in run.stderr.splitlines()] == list(files)
 
 
 def test_every_real_file_opens(shared):

@@ -18,9 +18,8 @@ from mlcv_ros.cli.main import main as mlcv
 from mlcv_ros.network.config import PRESETS
 from mlcv_ros.network.graph import Relations
 from mlcv_ros.network.model import Network
-from tests.conftest import ROOT
 from tests.rooms import refusal, run
-from tests.worlds import demo_cloud, write_pcd
+from tests.worlds import ROOT, demo_cloud, write_pcd
 from training.data.splits import open_split
 from training.loading import training_batches
 from training.losses import orientation_loss

@@ -9,18 +9,8 @@ from mlcv_ros.cloud.files import read_cloud
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.settings import Settings
-from tests.worlds import FLOOR, camera_at, flattened, look
+from tests.worlds import FLOOR, LANDING, WORLDS, camera_at, flattened, look
 from training.simulator.courses import HARMLESS, HAZARDS
-
-LANDING = (-20, -20, -9), (2.5, 20, 0)
-WORLDS = {
-    "obstacle": [FLOOR, ((2.5, -0.1, 0), (2.9, 0.3, 0.6))],
-    "overhead": [FLOOR, ((2.5, -1, 1.6), (2.6, 1, 1.7))],
-    "step_up": [FLOOR, ((2.5, -9, 0), (20, 9, 0.15))],
-    "stairs_up": [FLOOR, *(((2.5 + 0.28 * n, -1, 0), (9, 1, 0.17 * (n + 1))) for n in range(12))],
-    "drop": [LANDING, ((2.5, -20, -9), (20, 20, -1))],
-    "floor_unseen": [LANDING, ((9, -20, 0.5), (9.1, 20, 9))],
-}
 
 
 def hazards(cloud, **settings):
@@ -148,16 +138,16 @@ def test_what_is_looked_at_and_gone_is_not_remembered(x):
         assert bool(glance.hazards) == (number <= 5)
 
 
-@pytest.mark.parametrize("worn", [False, True])
+@pytest.mark.parametrize("mount", ["robot", "worn"])
 @pytest.mark.parametrize("kind", HAZARDS)
-def test_a_noisy_walk_is_warned_in_time(kind, worn):
-    assert approach(kind, worn, seed=1).in_time
+def test_a_noisy_walk_is_warned_in_time(kind, mount):
+    assert approach(kind, mount, seed=1).in_time
 
 
-@pytest.mark.parametrize("worn", [False, True])
+@pytest.mark.parametrize("mount", ["robot", "worn"])
 @pytest.mark.parametrize("kind", HARMLESS)
-def test_a_harmless_walk_is_silent(kind, worn):
-    assert needless_sentences(kind, worn, seed=1) == []
+def test_a_harmless_walk_is_silent(kind, mount):
+    assert needless_sentences(kind, mount, seed=1) == []
 
 
 def test_real_stairs_under_a_worn_camera(shared):

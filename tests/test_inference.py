@@ -30,9 +30,8 @@ from mlcv_ros.network.picture import take_picture
 from mlcv_ros.network.storage import load_model, shipped_model
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.settings import Settings
-from tests.conftest import ROOT
 from tests.test_network import DEVICES
-from tests.worlds import demo_cloud
+from tests.worlds import ROOT, demo_cloud
 
 
 @torch.no_grad()

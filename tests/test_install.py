@@ -9,8 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.conftest import ROOT
-from tests.worlds import demo_cloud, write_pcd
+from tests.worlds import ROOT, demo_cloud, write_pcd
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.errors import InputError
 from mlcv_ros.network import tiles
 from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.report import report
 from mlcv_ros.settings import Settings
 from tests.worlds import box_at, sighting
 from training.simulator.demo_walk import demo_room
@@ -17,7 +18,12 @@ from training.simulator.scans import survey_room
 
 def objects_in(xyz, recognizer):
     cloud = Cloud(np.float32(xyz)[None])
-    return Pipeline(Settings()).process(cloud, recognizer, as_map=True).record("", [])["objects"]
+    return [
+        vars(found)
+        for found in report(
+            Pipeline(Settings()).process(cloud, recognizer, as_map=True), "", []
+        ).objects
+    ]
 
 
 def test_each_room_of_a_wide_map_gives_its_furniture_once(recognizer):

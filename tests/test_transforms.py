@@ -50,3 +50,13 @@ def test_unknown_frames_and_cycles_give_nothing():
     tree.add("b", "a", Pose(), None)
     assert tree.lookup("odom", "a", 0) is None
     assert tree.lookup("odom", "", 0) is None
+
+
+def test_a_stamp_from_another_clock_gets_the_newest_pose_only_while_poses_keep_coming():
+    tree, now = TransformTree(), 0.0
+    tree.clock = lambda: now
+    tree.add("odom", "base", Pose.from_yaw(0, (3, 0, 0)), 1.8e9)
+    assert [tree.lookup("odom", "base", stamp).translation[0] for stamp in (0, 500)] == [3, 3]
+    now = 1.0
+    assert [tree.lookup("odom", "base", stamp) for stamp in (0, 500)] == [None, None]
+    assert tree.stale_link("odom", "base", 0) == "odom to base"

@@ -1,24 +1,36 @@
 """Small exact worlds, and the messages and records that tests build from them."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
-from mlcv_ros.cli.demo import WALK
+from mlcv_ros.cloud.axes import OPTICAL
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.colours import COLOURS
 from mlcv_ros.cloud.depth import unproject
 from mlcv_ros.cloud.floor import Floor
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Box, Sighting
-from mlcv_ros.cloud.sources import open_frames
+from mlcv_ros.cloud.sources import DEMO_WALK, open_frames
 from mlcv_ros.cloud.transforms import TransformTree
 from mlcv_ros.network.config import PRESETS
 from mlcv_ros.scene.records import Glance, Scene, SceneObject
 from training.simulator.meshes import Material, box
 from training.simulator.render import Camera, Renderer
 
+ROOT = Path(__file__).parents[1]
 FLOOR = (-20, -20, -1), (20, 20, 0)
+BOX = (2.2, -0.3, 0), (2.6, 0.3, 0.8)
+LANDING = (-20, -20, -9), (2.5, 20, 0)
+WORLDS = {
+    "obstacle": [FLOOR, ((2.5, -0.1, 0), (2.9, 0.3, 0.6))],
+    "overhead": [FLOOR, ((2.5, -1, 1.6), (2.6, 1, 1.7))],
+    "step_up": [FLOOR, ((2.5, -9, 0), (20, 9, 0.15))],
+    "stairs_up": [FLOOR, *(((2.5 + 0.28 * n, -1, 0), (9, 1, 0.17 * (n + 1))) for n in range(12))],
+    "drop": [LANDING, ((2.5, -20, -9), (20, 20, -1))],
+    "floor_unseen": [LANDING, ((9, -20, 0.5), (9.1, 20, 9))],
+}
 # The middle of the demo's furniture, in the optical frame of `demo_cloud`.
 DEMO_PLACES = {"sofa": (-1.6, 0.3, 2.7), "table": (1.6, 0.15, 3.7), "chair": (0.0, -0.05, 4.25)}
 
@@ -37,24 +49,36 @@ def look(solids, camera=None, stamp=1.0, nearest=0.3):
 
 
 def flattened(cloud):
-    valid = cloud.xyz[..., 2] > 0
+    valid = abs(cloud.xyz).sum(2) > 0
     rgb = None if cloud.rgb is None else cloud.rgb[valid][None]
     return Cloud(cloud.xyz[valid][None], rgb, cloud.stamp_ns, cloud.frame)
 
 
 def demo_cloud(index=4):
-    frames = open_frames(WALK, TransformTree())
+    frames = open_frames(DEMO_WALK, TransformTree())
     return next(decode for number, decode in enumerate(frames) if number == index)()
 
 
-def records(cloud, step=16, rgb_at=12, kind="<f4", spare=0):
+def demo_map():
+    """`demo_cloud` as a z-up scan, whose origin is on the floor 4 m ahead of the camera."""
+    cloud = demo_cloud()
+    tilt = Pose.from_quaternion((0, 0.1, 0, 1), (0, 0, 0))
+    world = Pose.from_yaw(0, (-4, 0, 1.25)) @ tilt @ Pose(OPTICAL.matrix)
+    return Cloud(world.apply(cloud.sample.xyz)[None], cloud.colours(cloud.sample.index)[None])
+
+
+def records(cloud, step=16, rgb_at=12, kind="<f4", spare=0, extra=()):
     """The cloud in a driver's byte layout."""
     size = np.dtype(kind).itemsize
     names, offsets, formats = ["x", "y", "z"], [0, size, 2 * size], [kind] * 3
     if rgb_at is not None:
         names, offsets, formats = names + ["rgb"], offsets + [rgb_at], formats + [kind[0] + "u4"]
+    for name, extra_kind, offset in extra:
+        names, offsets, formats = names + [name], offsets + [offset], formats + [extra_kind]
     dtype = np.dtype({"names": names, "offsets": offsets, "formats": formats, "itemsize": step})
     array = np.zeros(cloud.xyz.shape[:2], dtype)
+    for name, _, _ in extra:
+        array[name] = 77
     array["x"], array["y"], array["z"] = np.moveaxis(cloud.xyz, 2, 0)
     if rgb_at is not None:
         array["rgb"] = cloud.rgb.astype(np.uint32) @ np.uint32([1 << 16, 1 << 8, 1]) + (spare << 24)
@@ -63,8 +87,15 @@ def records(cloud, step=16, rgb_at=12, kind="<f4", spare=0):
 
 def message_parts(array):
     """PointCloud2's attributes, but for its header."""
+    datatypes = {"u1": 2, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
     fields = [
-        {"name": name, "offset": at, "datatype": 8 if kind.itemsize == 8 else 7, "count": 1}
+        # Drivers declare their packed colour a float.
+        {
+            "name": name,
+            "offset": at,
+            "datatype": 7 if name == "rgb" else datatypes[kind.str[1:]],
+            "count": 1,
+        }
         for name, (kind, at) in array.dtype.fields.items()
     ]
     return {
@@ -84,6 +115,14 @@ def plain_message(array, **changes):
     parts["fields"] = [SimpleNamespace(**field) for field in parts["fields"]]
     header = SimpleNamespace(stamp=SimpleNamespace(sec=5, nanosec=7), frame_id="camera")
     return SimpleNamespace(header=header, **parts | changes)
+
+
+def plain_image(pixels, encoding):
+    header = SimpleNamespace(stamp=SimpleNamespace(sec=1, nanosec=0), frame_id="camera")
+    return SimpleNamespace(
+        header=header, height=len(pixels), width=pixels.shape[1], encoding=encoding,
+        is_bigendian=False, step=pixels.nbytes // len(pixels), data=pixels.tobytes(),
+    )  # fmt: skip
 
 
 def write_pcd(path, cloud):

@@ -62,7 +62,7 @@ class CaptionerStage(Stage):
             "caption": schedule.caption_weight * caption,
             "orientation": schedule.orientation_weight * orientation,
         }
-        if self.network.colourist:
+        if self.network.colourist and self.network.colourist.weigh.weight.requires_grad:
             terms["colour"] = self._colour_loss(findings, matches, batch)
         if schedule.detection_weight:
             templates = self.network.detector.head.templates

@@ -24,7 +24,7 @@ from mlcv_ros.network.picture import Picture, take_picture
 from mlcv_ros.network.tiles import map_tiles
 from mlcv_ros.saving import save_json
 from mlcv_ros.scene.captions import SYNONYMS
-from mlcv_ros.scene.footing import Footing, is_plainly_a_map, place_map
+from mlcv_ros.scene.footing import Footing, is_plainly_a_map
 from mlcv_ros.settings import Settings
 from training.data.frames import Frame, write_shard
 from training.data.labelling import CLASSES, Known, LabelledPoints, make_frame
@@ -153,12 +153,13 @@ def _write_frames(
 
 def _parts(cloud: Cloud, floor: Floor | None) -> Iterator[tuple[np.ndarray, Pose, Picture | None]]:
     """What the product would look at: one view, or each tile of a map."""
+    footing = Footing(Settings(), TransformTree())
     if is_plainly_a_map(cloud):
-        ground_from_cloud = place_map(cloud).ground_from_cloud
+        ground_from_cloud = footing.place_map(cloud, 0).ground_from_cloud
         for tile in map_tiles(cloud, ground_from_cloud):
             yield tile.index, tile.ground_from_tile.inverse() @ ground_from_cloud, None
         return
-    glance = Footing(Settings(), TransformTree()).place(cloud, 0)
+    glance = footing.place(cloud, 0)
     if not (floor := floor or glance.floor) or not glance.axes:
         raise InputError("no floor is in view; give `floor` in its labels")
     yield cloud.sample.index, floor.ground_from_cloud(glance.axes), take_picture(cloud, glance.axes)

@@ -1,61 +1,102 @@
-"""mlcv doctor: checks the set-up, and leaves cached all that offline use needs."""
+"""mlcv doctor: checks the set-up, and leaves cached all that offline use needs.
+
+Each check imports what it needs, because a missing library is one of the things to find.
+"""
 
 from __future__ import annotations
 
+import os
+import shutil
+import subprocess
+import sys
 from argparse import Namespace
-from importlib.util import find_spec
+from importlib import import_module
+from pathlib import Path
 
-from mlcv_ros.cli.demo import WALK
-from mlcv_ros.cloud.sources import open_frames
-from mlcv_ros.errors import InputError
-from mlcv_ros.guide.voice import Voice
-from mlcv_ros.network.encoder import FOLDER_VARIABLE, encoder_folder
-from mlcv_ros.network.engine import choose_device
-from mlcv_ros.network.recognizer import Recognizer
-from mlcv_ros.pipeline import Pipeline
-from mlcv_ros.settings import Settings, Speech
+from mlcv_ros.cli.progress import Progress
+from mlcv_ros.errors import InputError, gist
+
+_PROBE_S = 30
+_SHARED_MEMORY_MB = 256  # the DDS profile takes 64 MB for each process
+_SOCKET_BUFFER = 10 * 2**20
 
 
 def run(options: Namespace) -> int:
     checks = (
+        ("Libraries", _libraries, f"Run `{sys.executable} -m pip install` on the mlcv_ros folder."),
         ("Device", _device, "Install a CUDA build of PyTorch, or use --device cpu."),
-        ("Image encoder", _encoder, f"Run this once with a network, or set {FOLDER_VARIABLE}."),
+        ("Image encoder", _encoder, "Run this once with a network, or set MLCV_ENCODER."),
         ("Model", _model, "Install mlcv_ros again, or check the --model path."),
         (
             "Audio",
             _audio,
             "Install espeak-ng and alsa-utils, and check that `aplay -l` lists a card.",
         ),
-        ("ROS", _ros, "Only the node needs ROS. Source its setup.bash, and use its Python."),
+        (
+            "ROS",
+            _ros,
+            "Only the node needs ROS. Source its setup.bash, and use its Python and numpy.",
+        ),
+        ("Transport", _transport, "In Docker, add --ipc=host or --shm-size=1g."),
     )
     problems = 0
-    for name, check, remedy in checks:
-        try:
-            print(f"{name}: working. {check(options)}", flush=True)
-        except InputError as error:
-            print(f"{name}: problem. {str(error).rstrip('.')}. {remedy}", flush=True)
-            problems += 1
+    with Progress() as progress:
+        for name, check, remedy in checks:
+            progress.doing = f"checking: {name.lower()}"
+            try:
+                print(f"{name}: working. {check(options)}", flush=True)
+            except InputError as error:
+                print(f"{name}: problem. {str(error).rstrip('.')}. {remedy}", flush=True)
+                problems += 1
+                if check is _libraries:
+                    break
     return 1 if problems else 0
 
 
+def _libraries(_: Namespace) -> str:
+    try:
+        for module in ("api", "cli.describe", "cli.replay"):
+            import_module(f"mlcv_ros.{module}")
+    except Exception as error:  # Builds for different versions of numpy clash in many ways.
+        raise InputError(f"one is missing, or does not suit the others ({gist(error)})") from error
+    return f"Python is {sys.executable}."
+
+
 def _device(options: Namespace) -> str:
-    return f"Recognition runs on {choose_device(options.device).type}."
+    from mlcv_ros.network.engine import choose_device
+
+    device = choose_device(options.device).type
+    unused = device == "cpu" and options.device == "auto" and Path("/dev/nvidiactl").exists()
+    hint = " There is an NVIDIA GPU; to use it, install a PyTorch build that suits its driver."
+    return f"Recognition runs on {device}.{hint * unused}"
 
 
 def _encoder(_: Namespace) -> str:
+    from mlcv_ros.network.encoder import encoder_folder
+
     return f"It is in {encoder_folder()}."
 
 
 def _model(options: Namespace) -> str:
     """Running one frame also compiles and caches every kernel."""
+    from mlcv_ros.cloud.sources import DEMO_WALK, open_frames
+    from mlcv_ros.network.recognizer import Recognizer
+    from mlcv_ros.pipeline import Pipeline
+    from mlcv_ros.settings import Settings
+
     recognizer, pipeline = Recognizer(options.model, options.device), Pipeline(Settings())
-    scene = pipeline.process(next(open_frames(WALK, pipeline.tree))(), recognizer)
-    return (
-        f"The {recognizer.config.preset} preset found {len(scene.objects)} objects in a test frame."
+    scene = pipeline.process(next(open_frames(DEMO_WALK, pipeline.tree))(), recognizer)
+    found = (
+        f"The {recognizer.config.preset} preset found {len(scene.objects)} objects in a test frame"
     )
+    limitation = pipeline.recognition and pipeline.recognition.limitation
+    return f"{found}, {limitation}." if limitation else f"{found}."
 
 
 def _audio(_: Namespace) -> str:
+    from mlcv_ros.guide.voice import Voice
+    from mlcv_ros.settings import Speech
+
     voice = Voice(Speech())
     try:
         voice.wait()
@@ -63,13 +104,35 @@ def _audio(_: Namespace) -> str:
         voice.close()
     if voice.fault:
         raise InputError(voice.fault)
-    return "Speech can be made and played."
+    return "Speech can be made and played. The node speaks only with speak:=true."
 
 
 def _ros(_: Namespace) -> str:
-    needed = "rclpy", "sensor_msgs", "std_srvs", "visualization_msgs", "diagnostic_msgs"
-    if missing := [name for name in needed if not find_spec(name)]:
-        raise InputError(f"Python cannot find {', '.join(missing)}")
-    extras = {"tf2_msgs": "poses are not used", "vision_msgs": "no detections are published"}
-    notes = [f"Without {name}, {loss}." for name, loss in extras.items() if not find_spec(name)]
-    return " ".join(notes) or "Every message type is there."
+    """In a process of its own: a ROS that was built for another Python or numpy can crash."""
+    command = [sys.executable, "-m", "mlcv_ros.ros.probe"]
+    try:
+        probe = subprocess.run(command, capture_output=True, text=True, timeout=_PROBE_S)
+    except subprocess.TimeoutExpired as error:
+        raise InputError(f"it did not start in {_PROBE_S} seconds") from error
+    if probe.returncode:
+        causes = [line for line in probe.stderr.splitlines() if "Error" in line]
+        raise InputError(f"this Python cannot use it ({causes[-1] if causes else 'it crashed'})")
+    return probe.stdout.strip()
+
+
+def _transport(_: Namespace) -> str:
+    if "cyclone" in os.environ.get("RMW_IMPLEMENTATION", ""):
+        limit = Path("/proc/sys/net/core/rmem_max")
+        if limit.exists() and int(limit.read_text()) >= _SOCKET_BUFFER:
+            return "Socket buffers can hold a cloud."
+        return f"If clouds go missing, run `sudo sysctl net.core.rmem_max={_SOCKET_BUFFER}`."
+    if (size := shutil.disk_usage("/dev/shm").total // 2**20) < _SHARED_MEMORY_MB:
+        raise InputError(f"shared memory is only {size} MB, so large clouds will be lost")
+    if not (profile := os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")):
+        return (
+            "Fast DDS loses large clouds by default. Before starting the camera's driver, set "
+            "FASTRTPS_DEFAULT_PROFILES_FILE to this package's config/fastdds.xml."
+        )
+    if not Path(profile).is_file():
+        return f"FASTRTPS_DEFAULT_PROFILES_FILE names no file, so it has no effect: {profile}."
+    return f"The DDS profile is {profile}."

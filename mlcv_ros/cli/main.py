@@ -10,16 +10,18 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from mlcv_ros.cli.console import BAD_INPUT, warn
 from mlcv_ros.errors import InputError
+from mlcv_ros.process import wait_passively
 
-BAD_INPUT = 2
+_OUTPUTS = {"picture": ".png", "record": ".mcap", "audio": ".wav"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    # Beside other work, threads that spin while they wait make torch many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    wait_passively()
     try:
+        _check_outputs(options)
         return import_module(f"mlcv_ros.cli.{options.command.replace('-', '_')}").run(options)
     except InputError as error:
         warn(str(error))
@@ -30,38 +32,66 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has gone, as with `| head`; Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:  # such as a full disk
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return BAD_INPUT
+    except ModuleNotFoundError as error:
+        warn(f"{error}; `mlcv doctor` says how to mend that")
+        return 1
 
 
-def warn(message: str) -> None:
-    print(f"mlcv: {message}", file=sys.stderr)
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Before the work, not after it. The suffix also keeps an input from being taken for one."""
+    inputs = getattr(options, "files", None) or [getattr(options, "path", None)]
+    for name, suffix in _OUTPUTS.items():
+        if not (path := getattr(options, name, None)):
+            continue
+        if path.suffix.lower() != suffix:
+            raise InputError(f"{path}: --{name} writes a {suffix} file, so name it that")
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(f"{path}: cannot write there; is the folder missing?")
+        if any(given and path.resolve().is_relative_to(given.resolve()) for given in inputs):
+            raise InputError(f"{path}: that would write over or into the input")
 
 
 def _parser() -> argparse.ArgumentParser:
     network = argparse.ArgumentParser(add_help=False)
     network.add_argument("--model", type=Path, metavar="PATH", help="in place of the shipped one")
-    network.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
+    network.add_argument(
+        "--device", choices=("auto", "cpu", "cuda"), default="auto", help="for recognition"
+    )
     shared = argparse.ArgumentParser(add_help=False, parents=[network])
     add = shared.add_argument
     add("--json", action="store_true", help="print one JSON line for each cloud")
     add("--speak", action="store_true", help="say it aloud")
+    add("--audio", type=Path, metavar="OUT.wav", help="save what would be heard")
     add("--sensor-height", type=float, metavar="METRES", help="above the floor, if known")
     add("--scale", type=_factor, default=1.0, metavar="FACTOR", help="0.001 for millimetres")
     add("--axes", default="", metavar="FORWARD,UP", help="z,-y is optical and x,z is body")
     add("--map", action="store_true", help="a z-up scan with no sensor at its origin")
+    stream = argparse.ArgumentParser(add_help=False)
+    stream.add_argument(
+        "--record", type=Path, metavar="OUT.mcap", help="save clouds, markers and speech"
+    )
     recording = argparse.ArgumentParser(add_help=False, parents=[shared])
     recording.add_argument("--topic", help="a bag's cloud or depth topic")
-    recording.add_argument("--intrinsics", type=_four_numbers, metavar="FX,FY,CX,CY")
+    recording.add_argument(
+        "--intrinsics", type=_four_numbers, metavar="FX,FY,CX,CY", help="for depth images"
+    )
 
     parser = argparse.ArgumentParser(
         prog="mlcv", description="Finds, captions and speaks objects and hazards in point clouds."
     )
     command = parser.add_subparsers(dest="command", required=True).add_parser
-    command("demo", parents=[shared], help="play a short simulated walk")
+    command("demo", parents=[shared, stream], help="play a short simulated walk")
     describe = command("describe", parents=[recording], help="describe each cloud on its own")
     describe.add_argument(
         "files", type=Path, nargs="+", metavar="FILE", help="PCD, PLY, NPY or bag"
     )
-    replay = command("replay", parents=[recording], help="run a recording as a stream")
+    describe.add_argument(
+        "--picture", type=Path, metavar="OUT.png", help="draw the view and a plan"
+    )
+    replay = command("replay", parents=[recording, stream], help="run a recording as a stream")
     replay.add_argument("path", type=Path, metavar="PATH", help="a bag, or a TUM-layout folder")
     command("doctor", parents=[network], help="check the set-up, and cache for offline use")
     convert = command("import-scan2cap", help="convert Scan2Cap's published detector")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from mlcv_ros.cli.main import warn
+from mlcv_ros.cli.console import warn
+from mlcv_ros.cli.progress import Progress
 from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics
@@ -17,9 +18,11 @@ from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Recognition
 from mlcv_ros.cloud.sources import open_frames
 from mlcv_ros.errors import InputError
+from mlcv_ros.guide.soundtrack import Soundtrack, soundtrack
 from mlcv_ros.guide.voice import Voice
 from mlcv_ros.pipeline import Pipeline, Recognise
 from mlcv_ros.scene.records import Scene
+from mlcv_ros.scene.report import report
 from mlcv_ros.settings import Settings
 
 
@@ -27,19 +30,16 @@ class SetupError(InputError):
     """Not the fault of one file, so the next would fail too."""
 
 
-class Shell:
+class Shell(ExitStack):
     def __init__(self, options: Namespace) -> None:
+        super().__init__()
         self.options = options
         self.settings = Settings(sensor_height=options.sensor_height, axes=options.axes)
-        self._voice = Voice(self.settings.speech) if options.speak else None
         self._warned: set[str] = set()
-
-    def __enter__(self) -> Shell:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+        self.progress = self.enter_context(Progress())
+        self._voice = Voice(self.settings.speech) if options.speak else None
         if self._voice:
-            self._voice.close()
+            self.callback(self._voice.close)
 
     def frames(self, path: Path, pipeline: Pipeline) -> Iterator[Callable[[], Cloud]]:
         options = self.options
@@ -58,15 +58,25 @@ class Shell:
         return recognition
 
     def print_json(self, scene: Scene, source: str, speech: list[str], fixed: bool) -> None:
-        print(json.dumps(scene.record(source, speech, fixed)), flush=True)
+        print(report(scene, source, speech, fixed).to_json(), flush=True)
 
-    def say(self, sentences: list[str]) -> None:
+    def say(self, sentences: list[str], time: float | None = None) -> None:
+        """`time` places them in the sound file; with no sentence, it is where that file ends."""
+        if self.options.audio:
+            for sentence in sentences:
+                self._soundtrack.say(sentence, time)
+            if not sentences:
+                self._soundtrack.finish_by(time or 0)
         if self._voice:
             for sentence in sentences:
                 self._voice.poll()
                 self._voice.say(sentence)
                 self._voice.wait()
                 self._warn_once(self._voice.fault and f"cannot speak: {self._voice.fault}")
+
+    @cached_property
+    def _soundtrack(self) -> Soundtrack:
+        return self.enter_context(soundtrack(self.options.audio, self.settings.speech))
 
     @cached_property
     def _recognizer(self) -> Recognise:

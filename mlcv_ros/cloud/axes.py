@@ -30,6 +30,14 @@ class Axes:
             raise InputError(f"axes must be FORWARD,UP, such as z,-y or x,z, not {text!r}")
         return cls(_DIRECTIONS[names[0]], _DIRECTIONS[names[1]])
 
+    @classmethod
+    def nearest(cls, body_from_cloud: np.ndarray) -> Axes:
+        """The cloud's own axes that lie closest to a body's forward and up, given the rotation."""
+        ahead, _, above = body_from_cloud
+        up = max(_DIRECTIONS.values(), key=lambda axis: axis @ above)
+        level = (axis for axis in _DIRECTIONS.values() if not axis @ up)
+        return cls(max(level, key=lambda axis: axis @ ahead), up)
+
     @cached_property
     def left(self) -> np.ndarray:
         return np.cross(self.up, self.forward)

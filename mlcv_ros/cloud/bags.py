@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rosbags.highlevel import AnyReader
@@ -14,6 +16,7 @@ from rosbags.typesys import Stores, get_typestore
 from mlcv_ros.cloud import messages
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics
+from mlcv_ros.cloud.files import refuse_empty
 from mlcv_ros.cloud.transforms import TransformTree
 from mlcv_ros.errors import InputError, reading
 
@@ -27,19 +30,21 @@ def bag_frames(
     path: Path, tree: TransformTree, topic: str | None, intrinsics: Intrinsics | None
 ) -> Iterator[Callable[[], Cloud]]:
     """A decoder for each frame, so that a bad frame does not end the bag. Feeds `tree`."""
-    types = get_typestore(Stores.ROS2_HUMBLE)
-    with reading("bag"), AnyReader([path], default_typestore=types) as bag:
+    with _opened(path) as bag:
         topic = _main_topic(bag, topic)
         source = (
             _DepthSource(bag, topic, intrinsics) if bag.topics[topic].msgtype == _IMAGE else None
         )
         wanted = {topic, "/tf", "/tf_static", source and source.colour_topic}
         waiting: deque[tuple[int, Any]] = deque()
+        recorded = 0  # when the message in hand arrived
+        tree.clock = lambda: recorded * 1e-9
 
         def release() -> Callable[[], Cloud]:
-            time, message = waiting.popleft()
+            nonlocal recorded
+            recorded, message = waiting.popleft()
             if messages.seconds(message.header) == 0:
-                message.header.stamp.sec, message.header.stamp.nanosec = divmod(time, 10**9)
+                message.header.stamp.sec, message.header.stamp.nanosec = divmod(recorded, 10**9)
             return source.decoder(message) if source else partial(messages.decode_cloud, message)
 
         for link, time, raw in bag.messages([c for c in bag.connections if c.topic in wanted]):
@@ -47,7 +52,7 @@ def bag_frames(
                 time - waiting[0][0] > _LOOK_AHEAD_NS or len(waiting) > _MOST_WAITING
             ):
                 yield release()
-            message = bag.deserialize(raw, link.msgtype)
+            message, recorded = bag.deserialize(raw, link.msgtype), time
             if link.topic == topic:
                 waiting.append((time, message))
             elif link.topic in ("/tf", "/tf_static"):
@@ -56,6 +61,24 @@ def bag_frames(
                 source.colours.append(message)
         while waiting:
             yield release()
+
+
+def count_bag_frames(path: Path, topic: str | None) -> int:
+    with _opened(path) as bag:
+        return bag.topics[_main_topic(bag, topic)].msgcount
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[AnyReader]:
+    types = get_typestore(Stores.ROS2_HUMBLE)
+    with reading("bag"), ExitStack() as stack:
+        refuse_empty(path)
+        if path.is_file() and path.suffix not in SUFFIXES:
+            # rosbags tells the formats apart by a lower-case suffix.
+            alias = Path(stack.enter_context(TemporaryDirectory())) / path.name.lower()
+            alias.symlink_to(path.resolve())
+            path = alias
+        yield stack.enter_context(AnyReader([path], default_typestore=types))
 
 
 def _first_messages(bag: AnyReader, kind: str) -> dict[str, Any]:
@@ -91,7 +114,7 @@ class _DepthSource:
         def calibration(image_topic: str) -> Intrinsics | None:
             parts = set(enumerate(image_topic.split("/")))
             name = max(infos, key=lambda n: len(parts & set(enumerate(n.split("/")))), default=None)
-            return messages.decode_intrinsics(infos[name]) if name else None
+            return messages.decode_intrinsics(infos[name], images[topic]) if name else None
 
         own = calibration(topic)
         if not (chosen := intrinsics or own):

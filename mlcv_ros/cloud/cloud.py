@@ -35,6 +35,7 @@ class Cloud:
     rgb: np.ndarray | None = None  # (rows, columns, 3) uint8
     stamp_ns: int = 0
     frame: str = ""
+    colour_fault: str = ""  # why a colour image that was meant for it could not be used
 
     def __post_init__(self) -> None:
         check_point_count(self.xyz.shape[0] * self.xyz.shape[1])
@@ -51,8 +52,10 @@ class Cloud:
     @cached_property
     def sample(self) -> Sample:
         """At most SAMPLE_POINTS points, so that later stages cost the same for any cloud."""
-        rows, columns = self.xyz.shape[:2]
-        return Sample(*_spread(self.xyz, min(rows * columns, SAMPLE_POINTS)))
+        return self.spread(SAMPLE_POINTS)
+
+    def spread(self, most: int) -> Sample:
+        return Sample(*_spread(self.xyz, min(self.xyz.shape[0] * self.xyz.shape[1], most)))
 
     def colours(self, index: np.ndarray) -> np.ndarray | None:
         """(N, 3) colours at positions in the flattened cloud."""

@@ -8,14 +8,18 @@ COLOURS = (
     "black", "white", "gray", "brown", "beige", "red", "orange", "yellow", "green", "blue",
     "purple", "pink",
 )  # fmt: skip
-_MAJORITY = 0.55
+MAJORITY = 0.55
 SURE = 0.97  # the certainty from which a colour is claimed
 
 
 def well_exposed(rgb: np.ndarray) -> np.ndarray:
     """Brightens a dim view of (N, 3) colours, in which white would otherwise pass for gray."""
     gain = np.clip(235 / max(np.percentile(rgb.max(1), 97), 1), 1, 1.8)
-    return np.minimum(rgb * np.float32(gain), 255).astype(np.uint8)
+    return brightened(rgb, gain).astype(np.uint8)
+
+
+def brightened(rgb: np.ndarray, gain: float) -> np.ndarray:
+    return np.minimum(rgb * np.float32(gain), 255)
 
 
 def colour_shares(rgb: np.ndarray) -> np.ndarray:
@@ -54,7 +58,7 @@ def colour_names(rgb: np.ndarray) -> np.ndarray:
 
 def main_colour(shares: np.ndarray) -> str | None:
     """The colour of most of a thing, if it has one."""
-    return COLOURS[int(shares.argmax())] if shares.max() >= _MAJORITY else None
+    return COLOURS[int(shares.argmax())] if shares.max() >= MAJORITY else None
 
 
 def sure_colour(certainty: np.ndarray) -> str | None:

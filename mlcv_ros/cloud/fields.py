@@ -1,15 +1,19 @@
-"""Named columns, from a message or a file, become a Cloud."""
+"""Arrays and named columns, from a message, a file or a program, become a Cloud."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.cloud import Cloud, check_point_count
 from mlcv_ros.errors import InputError
 
 PACKED_COLOUR = ("rgb", "rgba")
-_SEPARATE_COLOUR = (("red", "green", "blue"), ("r", "g", "b"))
+_SEPARATE_COLOUR = (
+    ("red", "green", "blue"),
+    ("r", "g", "b"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+)
 
 
 def cloud_from_fields(records: np.ndarray, stamp_ns: int = 0, frame: str = "") -> Cloud:
@@ -19,7 +23,29 @@ def cloud_from_fields(records: np.ndarray, stamp_ns: int = 0, frame: str = "") -
         raise InputError(f"the points have no {' or '.join(missing)} field, only {list(names)}")
     with np.errstate(over="ignore", invalid="ignore"):
         xyz = structured_to_unstructured(records[["x", "y", "z"]], np.dtype(np.float32))
+    if xyz.shape[2] != 3:
+        raise InputError("x, y and z must each be one number")
     return Cloud(xyz, _colour(records, names), stamp_ns, frame)
+
+
+def cloud_from_array(array: np.ndarray, colours: np.ndarray | None = None) -> Cloud:
+    """Rows of points, or an image of them, with or without colour."""
+    if array.dtype.names:
+        return cloud_from_fields(np.atleast_2d(array))
+    if array.ndim not in (2, 3) or array.shape[-1] not in (3, 4, 6):
+        raise InputError(f"the array is {array.shape}, not rows of x y z, x y z i or x y z r g b")
+    if array.dtype.kind not in "iuf":
+        raise InputError(f"the array holds {array.dtype}, not numbers")
+    check_point_count(array.size // array.shape[-1])
+    if colours is None and array.shape[-1] == 6:
+        colours = array[..., 3:]
+        # Six columns may as well be points and their normals.
+        colours = None if (colours < 0).any() else colours
+    if colours is not None and colours.shape != (*array.shape[:-1], 3):
+        raise InputError(f"the colours are {colours.shape}, but the points are {array.shape}")
+    with np.errstate(over="ignore"):
+        xyz = np.array(array[..., :3], np.float32, ndmin=3)
+    return Cloud(xyz, None if colours is None else colour_bytes(colours).reshape(xyz.shape))
 
 
 def colour_bytes(values: np.ndarray) -> np.ndarray:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mlcv_ros.cloud.cloud import Cloud, check_point_count
-from mlcv_ros.cloud.depth import Intrinsics, depth_cloud
+from mlcv_ros.cloud.depth import Intrinsics, depth_cloud, painted
 from mlcv_ros.cloud.fields import cloud_from_fields
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import TransformTree
@@ -76,19 +77,27 @@ def _point_type(message: Any) -> np.dtype:
 
 
 def decode_depth(depth: Any, intrinsics: Intrinsics, colour: Any | None) -> Cloud:
-    """A depth Image, and a colour Image registered to it. An old colour image is left out."""
+    """A depth Image, and a colour Image registered to it. Unusable colour is left out."""
     if depth.encoding not in DEPTH_ENCODINGS:
         raise InputError(f"depth is encoded as {depth.encoding}, not {', '.join(DEPTH_ENCODINGS)}")
     kind, unit = DEPTH_ENCODINGS[depth.encoding]
-    metres, stamp = _pixels(depth, kind, 1)[..., 0] * np.float32(unit), seconds(depth.header)
-    rgb = None
-    if colour is not None and abs(seconds(colour.header) - stamp) < _COLOUR_SKEW_S:
-        if colour.encoding not in COLOUR_ENCODINGS:
-            known = ", ".join(COLOUR_ENCODINGS)
-            raise InputError(f"colour is encoded as {colour.encoding}, not {known}")
-        channels, order = COLOUR_ENCODINGS[colour.encoding]
-        rgb = _pixels(colour, "u1", channels)[..., order]
-    return depth_cloud(metres, intrinsics, rgb, nanoseconds(depth.header), depth.header.frame_id)
+    with np.errstate(invalid="ignore"):
+        metres = _pixels(depth, kind, 1)[..., 0] * np.float32(unit)
+    cloud = depth_cloud(metres, intrinsics, nanoseconds(depth.header), depth.header.frame_id)
+    try:
+        return cloud if colour is None else painted(cloud, _colour_image(colour, cloud.stamp))
+    except InputError as error:  # Hazards need no colour.
+        return replace(cloud, colour_fault=str(error))
+
+
+def _colour_image(image: Any, stamp: float) -> np.ndarray:
+    if abs(seconds(image.header) - stamp) > _COLOUR_SKEW_S:
+        raise InputError("the colour images are not in step with the depth images")
+    if image.encoding not in COLOUR_ENCODINGS:
+        known = ", ".join(COLOUR_ENCODINGS)
+        raise InputError(f"colour is encoded as {image.encoding}, not {known}")
+    channels, order = COLOUR_ENCODINGS[image.encoding]
+    return _pixels(image, "u1", channels)[..., order]
 
 
 def _pixels(image: Any, kind: str, channels: int) -> np.ndarray:
@@ -101,9 +110,15 @@ def _pixels(image: Any, kind: str, channels: int) -> np.ndarray:
     return np.ndarray(shape, dtype, data, strides=(image.step, pixel, dtype.itemsize))
 
 
-def decode_intrinsics(info: Any) -> Intrinsics:
-    matrix = info.K if hasattr(info, "K") else info.k  # ROS 1 spells it with a capital
-    return Intrinsics(*(float(matrix[index]) for index in (0, 4, 2, 5)))
+def decode_intrinsics(info: Any, image: Any) -> Intrinsics:
+    """A CameraInfo, for an Image that a filter may have made smaller than the calibration's."""
+    # ROS 1 spells them with capitals. A rectified image goes by the projection, where there is one.
+    camera, projection = (info.K, info.P) if hasattr(info, "K") else (info.k, info.p)
+    matrix = np.reshape(projection if projection[0] else camera, (3, -1))
+    (fx, _, cx), (_, fy, cy) = matrix[:2, :3].tolist()
+    across = image.width / info.width if info.width else 1
+    down = image.height / info.height if info.height else 1
+    return Intrinsics(fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
 
 
 def add_transforms(tree: TransformTree, message: Any, static: bool) -> None:

@@ -35,6 +35,11 @@ class Pose:
     def yaw(self) -> float:
         return float(np.arctan2(self.rotation[1, 0], self.rotation[0, 0]))
 
+    @property
+    def angle(self) -> float:
+        """How far it turns, about any axis, in radians."""
+        return float(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1)))
+
     def inverse(self) -> Pose:
         return Pose(self.rotation.T, -self.rotation.T @ self.translation)
 

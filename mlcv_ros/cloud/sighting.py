@@ -63,3 +63,4 @@ class Recognition:
     elapsed_ms: float
     limitation: str | None = None  # why it ran on less than it could have
     doubt_margin: float = 0.15  # up to this far above the threshold, a name is said with doubt
+    lacks_encoder: bool = False

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 
-from mlcv_ros.cloud.bags import SUFFIXES, bag_frames
+from mlcv_ros.cloud.bags import SUFFIXES, bag_frames, count_bag_frames
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import Intrinsics
 from mlcv_ros.cloud.files import READERS, read_cloud
 from mlcv_ros.cloud.transforms import TransformTree
-from mlcv_ros.cloud.tum import tum_frames
-from mlcv_ros.errors import InputError
+from mlcv_ros.cloud.tum import count_tum_frames, tum_frames
+from mlcv_ros.errors import InputError, reading
+
+DEMO_WALK = Path(str(files("mlcv_ros"))) / "demo_walk"
 
 
 def open_frames(
@@ -23,15 +27,34 @@ def open_frames(
     intrinsics: Intrinsics | None = None,
 ) -> Iterator[Callable[[], Cloud]]:
     """A decoder for each frame. Any poses go into `tree` just before the frames that need them."""
-    suffix = path.suffix.lower()
-    if not path.exists():
-        raise InputError("no such file or folder")
-    if (path / "depth.txt").exists():
+    if (kind := _kind(path)) == "tum":
         return tum_frames(path, tree, fixed_frame, intrinsics)
-    if (path / "metadata.yaml").exists() or suffix in SUFFIXES:
+    if kind == "bag":
         return bag_frames(path, tree, topic, intrinsics)
-    if path.is_dir():
-        raise InputError("the folder has no metadata.yaml (a bag) and no depth.txt (TUM's layout)")
-    if suffix not in READERS:
-        raise InputError(f"unknown file type; use {', '.join([*READERS, *SUFFIXES])}")
     return iter([partial(read_cloud, path)])
+
+
+def count_frames(path: Path, topic: str | None) -> int:
+    if (kind := _kind(path)) == "tum":
+        return count_tum_frames(path)
+    return count_bag_frames(path, topic) if kind == "bag" else 1
+
+
+def _kind(path: Path) -> Literal["tum", "bag", "cloud"]:
+    suffix = path.suffix.lower()
+    with reading("path"):
+        if not path.exists():
+            raise InputError("no such file or folder")
+        if (path / "depth.txt").exists():
+            return "tum"
+        if (path / "metadata.yaml").exists():
+            return "bag"
+        if path.is_dir():
+            if part := next((p for p in sorted(path.iterdir()) if p.suffix in SUFFIXES), None):
+                raise InputError(f"the folder has no metadata.yaml; give a file, such as {part}")
+            raise InputError(
+                "the folder has no metadata.yaml (a bag) and no depth.txt (TUM's layout)"
+            )
+        if suffix not in (*READERS, *SUFFIXES):
+            raise InputError(f"unknown file type; use {', '.join([*READERS, *SUFFIXES])}")
+    return "bag" if suffix in SUFFIXES else "cloud"

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from mlcv_ros.cloud.cloud import Cloud
-from mlcv_ros.cloud.depth import Intrinsics, depth_cloud
+from mlcv_ros.cloud.depth import Intrinsics, depth_cloud, painted
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import TOLERANCE_S, TransformTree
 from mlcv_ros.errors import InputError, reading
@@ -28,7 +28,7 @@ def tum_frames(
     depths, colours, poses = (_table(folder / f"{n}.txt") for n in ("depth", "rgb", "groundtruth"))
     if intrinsics is None and (folder / "intrinsics.txt").exists():
         with reading("intrinsics.txt"):
-            intrinsics = Intrinsics(*np.loadtxt(folder / "intrinsics.txt"))
+            intrinsics = Intrinsics(*np.loadtxt(folder / "intrinsics.txt", encoding="utf-8-sig"))
     colour_stamps = np.array([stamp for stamp, _ in colours])
     poses.reverse()
     for stamp, (name, *_) in depths:
@@ -42,6 +42,10 @@ def tum_frames(
         near = skews.min(initial=np.inf) < _COLOUR_SKEW_S
         colour = folder / colours[skews.argmin()][1][0] if near else None
         yield partial(_frame, folder / name, colour, intrinsics, stamp)
+
+
+def count_tum_frames(folder: Path) -> int:
+    return len(_table(folder / "depth.txt"))
 
 
 def _table(path: Path) -> list[tuple[float, list[str]]]:
@@ -61,4 +65,5 @@ def _frame(depth: Path, colour: Path | None, intrinsics: Intrinsics | None, stam
     if intrinsics is None and raw.shape != (480, 640):
         raise InputError("the images are not 640 by 480; give --intrinsics FX,FY,CX,CY")
     metres = raw.astype(np.float32) / UNITS_PER_METRE
-    return depth_cloud(metres, intrinsics or _KINECT, rgb, round(stamp * 1e9), CAMERA_FRAME)
+    cloud = depth_cloud(metres, intrinsics or _KINECT, round(stamp * 1e9), CAMERA_FRAME)
+    return cloud if rgb is None else painted(cloud, rgb)

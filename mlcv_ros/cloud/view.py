@@ -10,6 +10,7 @@ import numpy as np
 
 from mlcv_ros.cloud.axes import BODY, OPTICAL, Axes
 from mlcv_ros.cloud.cloud import Cloud
+from mlcv_ros.cloud.rings import Rings
 from mlcv_ros.errors import InputError
 
 # Directions are tangents: sideways or upward offset, over distance along the sensor's axis.
@@ -17,6 +18,8 @@ WIDEST_TANGENT = 2.4
 _CELL = 0.06
 _CELLS = round(2 * WIDEST_TANGENT / _CELL)
 _LEAST_PATCH_POINTS = 8
+_LEAST_IN_CONE = 0.8  # of a camera's points
+_LEAST_FOCUS = 0.7  # the length of the mean of a camera's unit rays
 _BORDER = 0.88  # the outer part of a depth image is often blank
 
 
@@ -28,6 +31,10 @@ def camera_axes(points: np.ndarray) -> Axes | None:
     if optical and body:
         raise InputError("cannot tell optical axes from body axes; set axes to z,-y or x,z")
     return OPTICAL if optical else BODY if body else None
+
+
+def surrounds_origin(points: np.ndarray) -> bool:
+    return bool(np.linalg.norm(_mean_ray(points)) < _LEAST_FOCUS)
 
 
 class Patches(NamedTuple):
@@ -46,11 +53,13 @@ class View:
     coverage: float  # the share of the field of view that has depth
     patches: Patches
     depths: np.ndarray  # (_CELLS, _CELLS) mean distance along the axis; 0 where nothing returned
+    rings: Rings | None  # for a sensor that sees all round; the rest describes its forward cone
 
     def sees(self, points: np.ndarray, nearest_m: float = 0.5) -> np.ndarray:
         """Which of (N, 3) places in the cloud's frame are well inside the field of view."""
         local = points @ self.lens.matrix.T
-        inside = (abs(local[:, 1:]) < _BORDER * self.half * local[:, :1]).all(1)
+        within = abs(local[:, 1:]) < _BORDER * self.half * local[:, :1]
+        inside = within[:, 0] & (self.rings.spans(local) if self.rings else within[:, 1])
         return inside & (local[:, 0] > nearest_m)
 
     def depth_past(self, place: np.ndarray) -> float:
@@ -71,20 +80,27 @@ def survey(cloud: Cloud, axes: Axes, before: View | None = None) -> View:
     filled = counts > 0.1 * np.median(counts[counts > 0]) if counts.any() else counts > 0
     centres = abs((np.arange(_CELLS) + 0.5) * _CELL - WIDEST_TANGENT)
     half = np.array([centres[filled.any(1 - axis)].max(initial=0) for axis in range(2)])
-    if cloud.organized and len(cloud.sample.xyz) > 1000 and half.max() < WIDEST_TANGENT - _CELL:
+    all_round = counts.sum() < _LEAST_IN_CONE * len(cloud.sample.xyz)
+    rings = Rings(cloud.sample.xyz @ lens.matrix.T.astype(np.float32)) if all_round else None
+    if cloud.organized and not rings and len(cloud.sample.xyz) > 1000:
         half = _image_half_view(cloud, lens)
     elif before is not None:
         half = np.maximum(half, before.half)
     density = float(np.percentile(counts[filled], 75)) / _CELL**2 if filled.any() else 0.0
     coverage = min(1.0, filled.sum() * _CELL**2 / max(4 * half.prod(), _CELL**2))
     depths = sums[..., 1:4] @ lens.forward / np.maximum(counts, 1)
-    return View(axes, lens, half, density, coverage, _patches(sums), depths)
+    return View(axes, lens, half, density, coverage, _patches(sums), depths, rings)
+
+
+def _mean_ray(points: np.ndarray) -> np.ndarray:
+    rays = points[:: len(points) // 500 + 1].astype(float)
+    return (rays / np.linalg.norm(rays, axis=1, keepdims=True)).sum(0) / max(len(rays), 1)
 
 
 def _lens(points: np.ndarray, axes: Axes) -> Axes:
-    rays = points[:: len(points) // 500 + 1].astype(float)
-    middle = (rays / np.linalg.norm(rays, axis=1, keepdims=True)).sum(0) / max(len(rays), 1)
-    if (length := np.linalg.norm(middle)) < 0.7 or middle @ axes.forward > 0.55 * length:
+    middle = _mean_ray(points)
+    length = np.linalg.norm(middle)
+    if length < _LEAST_FOCUS or middle @ axes.forward > 0.55 * length:
         return axes
     up = np.cross(middle, axes.left)
     return Axes(middle / length, up / np.linalg.norm(up)) if np.linalg.norm(up) > 0.1 else axes

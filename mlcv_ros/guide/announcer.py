@@ -71,6 +71,13 @@ class Announcer:
         self._alerts, self._landmarks, self._latest = Alerts(), Landmarks(), None
         self._answer.clear()
 
+    def say_again(self, now: float) -> None:
+        """The voice is back after a failure, during which the user heard nothing."""
+        for alert in self._alerts.current:
+            alert.said = None
+        for name in self.faults.active(now):
+            self.faults.mark_unheard(name)
+
     def notify(self, text: str) -> None:
         """A change of state, which is said however long it has to wait."""
         self._notices.append(text)

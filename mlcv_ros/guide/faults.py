@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from mlcv_ros.guide.phrasing import NO_DEPTH, NO_FLOOR
 
-REMIND_S = 30.0
+_ONCE = 1e9
 
 
 @dataclass(frozen=True)
 class Wording:
     broken: str
-    mended: str
+    mended: str  # empty for an event, which has no end to tell of
     after_s: float = 0.0  # how long it must last before it is said
     blinding: bool = False  # no hazard can be seen while it lasts
+    remind_s: float = 30.0
 
 
 FAULTS = {
@@ -23,10 +24,19 @@ FAULTS = {
     "camera_frozen": Wording("Camera frozen.", "Camera working.", blinding=True),
     "bad_data": Wording("Camera data unreadable.", "Camera working.", blinding=True),
     "covered": Wording(NO_DEPTH, "Camera working.", after_s=0.5, blinding=True),
+    "unplaced": Wording("Place on the map unknown.", "Position found.", 1.0, blinding=True),
+    "map": Wording("Map only. No hazard warnings.", "Hazard warnings on."),
+    "late": Wording("Warnings may be late.", "Warnings on time.", after_s=1.0),
     "floor": Wording(NO_FLOOR, "Floor found.", after_s=1.0),
+    "floor_hidden": Wording(
+        "Floor out of view. No drop warnings.", "Floor found.", 3.0, remind_s=_ONCE
+    ),
     "mount": Wording("Floor is not where expected.", "Floor found.", after_s=2.0),
     "position": Wording("Position lost.", "Position found.", after_s=1.0),
+    "jump": Wording("Position reset.", ""),
     "recognition": Wording("Recognition down. Hazard warnings continue.", "Recognition working."),
+    "map_recognition": Wording("Recognition down.", "Recognition working."),
+    "encoder": Wording("Recognition limited.", "Recognition working.", remind_s=_ONCE),
     "speech": Wording("Speech failed.", "Speech working."),
 }
 
@@ -41,7 +51,7 @@ class Faults:
         if active:
             self._since.setdefault(name, now)
             self._mended.pop(name, None)
-        elif self._since.pop(name, None) is not None and name in self._said:
+        elif self._since.pop(name, None) is not None and name in self._said and FAULTS[name].mended:
             self._mended[name] = now
 
     def active(self, now: float) -> list[str]:
@@ -55,7 +65,7 @@ class Faults:
     def news(self, now: float) -> tuple[str, bool] | None:
         """A fault's name and whether it is now broken, if either is worth saying."""
         for name in self.active(now):
-            if now - self._said.get(name, float("-inf")) >= REMIND_S:
+            if now - self._said.get(name, float("-inf")) >= FAULTS[name].remind_s:
                 return name, True
         for name, since in self._mended.items():
             if now - since >= FAULTS[name].after_s and not self.blind():

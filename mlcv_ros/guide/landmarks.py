@@ -21,7 +21,8 @@ class Landmarks:
 
     def news(self, scene: Scene, speech: Speech, now: float) -> list[SceneObject] | None:
         """The nearest group of like things that has not been mentioned."""
-        if now < self._quiet_until:
+        # A map also holds what is behind walls.
+        if now < self._quiet_until or scene.glance.map_origin:
             return None
         wanted = _BY_DETAIL.get(speech.detail)
         for group in grouped(scene, speech, most=len(scene.objects)):

@@ -13,6 +13,7 @@ MOST_WORDS = 8
 NOTHING = "Nothing detected ahead."
 NO_DEPTH = "Camera covered, or nothing in range."
 NO_FLOOR = "Cannot find the floor."
+FAREWELL = "Guide stopped. No more warnings."
 _NUMBERS = {
     1: "one", 2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight",
     9: "nine", 10: "ten", 11: "eleven", 12: "twelve", 15: "fifteen", 20: "twenty", 30: "thirty",

@@ -2,7 +2,8 @@
 
 It reports on stdout, a line each: `ready`, `done` for every line read, and `fault` with a cause.
 The sound never stops, not even between sentences. That keeps a Bluetooth headset awake, and a
-sentence can be cut off by no longer feeding it.
+sentence can be cut off by no longer feeding it. When stdin ends, even because the parent crashed,
+it tells the user so before it ends too.
 """
 
 from __future__ import annotations
@@ -17,8 +18,10 @@ import termios
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from mlcv_ros.errors import InputError
+from mlcv_ros.guide.phrasing import FAREWELL
 from mlcv_ros.guide.synthesis import open_synthesiser
 from mlcv_ros.settings import Speech
 
@@ -83,10 +86,10 @@ class Player:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us, by closing stdin
     reports = sys.stdout
-    sys.stdout = open(os.devnull, "w")  # noqa: SIM115  pyttsx3 prints as it works
 
     def report(line: str) -> None:
-        os.write(reports.fileno(), f"{line}\n".encode())
+        with suppress(BrokenPipeError):
+            os.write(reports.fileno(), f"{line}\n".encode())
 
     try:
         synthesise, rate = open_synthesiser(Speech(**json.loads(sys.argv[1])))
@@ -94,6 +97,8 @@ def main() -> None:
         for line in sys.stdin:
             player.play(None)
             player.play(synthesise(line.strip()) if line.strip() else b"")
+        player.play(farewell := synthesise(FAREWELL))
+        time.sleep(len(farewell) / 2 / rate)
     except InputError as error:
         report(f"fault {error}")
 

@@ -6,6 +6,8 @@ import tempfile
 import threading
 import wave
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 from mlcv_ros.errors import InputError
@@ -40,7 +42,8 @@ def _pyttsx3(speech: Speech) -> tuple[Synthesiser, int]:
     def render(text: str) -> tuple[bytes, int]:
         # runAndWait can return before the file is written, and the file can come out empty.
         for _ in range(_ATTEMPTS):
-            with tempfile.TemporaryDirectory() as folder:
+            # pyttsx3 prints as it works.
+            with tempfile.TemporaryDirectory() as folder, redirect_stdout(StringIO()):
                 path = Path(folder) / "speech.wav"
                 finished.clear()
                 engine.save_to_file(text, str(path))

@@ -14,12 +14,12 @@ from dataclasses import asdict
 from mlcv_ros.guide.phrasing import duration
 from mlcv_ros.settings import Speech
 
-_START_S = 20.0
+_START_S, _FAREWELL_S = 20.0, 3.0
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.2, 5.0
 
 
 class Voice:
-    """No method blocks but `wait`. Call `poll` often."""
+    """No method blocks but `wait` and `take_leave`. Call `poll` often."""
 
     def __init__(self, speech: Speech) -> None:
         self._speech = speech
@@ -73,6 +73,14 @@ class Voice:
         if (old.rate, old.volume, old.voice) != (speech.rate, speech.volume, speech.voice):
             self.close()
             self._start(time.monotonic())
+
+    def take_leave(self) -> None:
+        """Closes, once the user has been told."""
+        if self.ready and self._process and self._process.stdin:
+            self._process.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_FAREWELL_S)
+        self.close()
 
     def close(self) -> None:
         if self._process:

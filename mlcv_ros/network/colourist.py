@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from mlcv_ros.cloud.colours import COLOURS, SURE, colour_names, well_exposed
+from mlcv_ros.cloud.colours import COLOURS, MAJORITY, SURE, brightened, colour_names, well_exposed
 from mlcv_ros.network.config import Config
 
 _LIGHTING_DOUBT = 0.9, 1.45
@@ -15,7 +15,7 @@ _VIEW_QUANTILES = 0.1, 0.5, 0.8, 0.97
 _EVIDENCE = 3 * (len(COLOURS) + len(_OBJECT_QUANTILES) + len(_VIEW_QUANTILES))
 _MOST_POINTS = 4096
 # Gray needs more: most things that look gray are white things in shadow.
-_SURE_SHARES = [0.85 if name == "gray" else 0.55 for name in COLOURS]
+_SURE_SHARES = [0.85 if name == "gray" else MAJORITY for name in COLOURS]
 
 
 def colour_evidence(members: torch.Tensor, rgb: np.ndarray | None) -> torch.Tensor:
@@ -25,7 +25,7 @@ def colour_evidence(members: torch.Tensor, rgb: np.ndarray | None) -> torch.Tens
     step = -(-len(rgb) // _MOST_POINTS)
     members, rgb = members[:, ::step].float(), rgb[::step]
     exposed = well_exposed(rgb)
-    lights = [np.minimum(exposed * np.float32(gain), 255) for gain in _LIGHTING_DOUBT] + [rgb]
+    lights = [brightened(exposed, gain) for gain in _LIGHTING_DOUBT] + [rgb]
     named = np.eye(len(COLOURS), dtype=np.float32)[colour_names(np.stack(lights, 1))]
     counts = members.sum(1, keepdim=True).clamp(min=1)
     shares = members @ members.new_tensor(named).flatten(1) / counts

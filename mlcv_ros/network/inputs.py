@@ -37,8 +37,11 @@ def select_points(points: np.ndarray, config: Config, rng: np.random.Generator) 
 def usable_points(points: np.ndarray, config: Config) -> np.ndarray:
     if not config.crop:
         return np.arange(len(points))
-    (x, y, z), (low, high) = points.T, CROP_HEIGHTS_M
-    return np.flatnonzero((z > low) & (z < high) & (np.hypot(x, y) < CROP_RANGE_M))
+    return np.flatnonzero(at_object_height(points) & (np.hypot(*points.T[:2]) < CROP_RANGE_M))
+
+
+def at_object_height(points: np.ndarray) -> np.ndarray:
+    return (points[:, 2] > CROP_HEIGHTS_M[0]) & (points[:, 2] < CROP_HEIGHTS_M[1])
 
 
 def point_channels(

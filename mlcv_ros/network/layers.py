@@ -59,11 +59,11 @@ class SetAbstraction(nn.Module):
         projected, at_once = self.from_feature(features), centres.shape[1]
         if centres.is_cpu and not self.training:
             at_once = max(1, _CACHED_VALUES // (members[:, 0].numel() * self.level.widths[-1]))
-        pooled = []
+        pooled, before_relu = [], self.mlp[:-1]
         for own, groups in zip(centres.split(at_once, 1), members.split(at_once, 1), strict=True):
             offsets = (gather(points, groups) - own[:, :, None]) / self.level.radius
             first = self.norm(self.from_offset(offsets).add_(gather(projected, groups)))
-            pooled.append(_largest(self.mlp[:-1](first.relu_())))
+            pooled.append(_largest(before_relu(first.relu_())))
         # The last ReLU commutes with the maximum, and has far less to do after it.
         return torch.cat(pooled, 1).relu()
 

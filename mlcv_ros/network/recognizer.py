@@ -14,16 +14,16 @@ from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Recognition, Sighting
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, gist
 from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.encoder import ImageEncoder
 from mlcv_ros.network.engine import Engine, choose_device
-from mlcv_ros.network.inputs import LIVE_INPUTS, point_channels, select_points
+from mlcv_ros.network.inputs import LIVE_INPUTS, Selection, point_channels, select_points
 from mlcv_ros.network.picture import take_picture
 from mlcv_ros.network.storage import load_model, shipped_model
 from mlcv_ros.network.tiles import map_tiles, without_repeats
 
-_ENCODER_RETRY_S = 60.0
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 2.0, 60.0
 
 
 class Recognizer:
@@ -38,6 +38,7 @@ class Recognizer:
             )
         self._encoder: ImageEncoder | None = None
         self._encoder_fault, self._gpu_fault, self._next_try = "", "", 0.0
+        self._retry_s = _FIRST_RETRY_S
         try:
             self.engine = Engine(network, self.device)
         except Exception as error:
@@ -58,7 +59,8 @@ class Recognizer:
         try:
             self._encoder = ImageEncoder(self.device)
         except InputError as error:
-            self._encoder_fault, self._next_try = str(error), time.monotonic() + _ENCODER_RETRY_S
+            self._encoder_fault, self._next_try = str(error), time.monotonic() + self._retry_s
+            self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
         except Exception as error:
             self._leave_gpu(error)
             self.load_encoder()
@@ -77,11 +79,8 @@ class Recognizer:
         """Drivers, memory and compilers each fail in their own way, so any error counts."""
         if self.device.type == "cpu" or not self._may_fall_back:
             raise error
-        cause = str(error).partition("\n")[0][:200] or type(error).__name__
-        self.device, self._gpu_fault = (
-            torch.device("cpu"),
-            f"using the CPU: the GPU failed ({cause})",
-        )
+        self.device = torch.device("cpu")
+        self._gpu_fault = f"using the CPU: the GPU failed ({gist(error)})"
         self.engine = Engine(load_model(self._path), self.device)
         self._encoder, self._encoder_fault, self._next_try = None, "", 0.0
 
@@ -91,23 +90,22 @@ class Recognizer:
         coloured = rgb is not None and bool((rgb != rgb[:1]).any())
         encoder = self.load_encoder() if coloured and axes else None
         started = time.perf_counter()
-        picture = take_picture(cloud, axes) if encoder and axes else None
         image = None
-        if encoder and picture:
-            pixels = torch.from_numpy(picture.pixels).to(self.device)
-            image = ImageFeatures(encoder(picture.image[None]), pixels[None])
         # A model that was trained on whole rooms takes a map whole.
-        if axes or not self.config.crop:
-            level = ground_from_cloud.apply(cloud.sample.xyz)
-            sightings = self._search(level, rgb if coloured else None, image)
-        else:
+        if not axes and self.config.crop:
             sightings = self._search_map(cloud, ground_from_cloud, coloured)
+        elif chosen := self._select(ground_from_cloud.apply(cloud.sample.xyz)):
+            if encoder and axes and (picture := take_picture(cloud, axes)):
+                pixels = torch.from_numpy(picture.pixels).to(self.device)
+                image = ImageFeatures(encoder(picture.image[None]), pixels[None])
+            sightings = self._search(chosen, rgb if coloured else None, image)
+        else:
+            sightings, axes = [], None  # with nothing to look at, no picture is missed
         limits = [self._gpu_fault] if self._gpu_fault else []
-        if self.config.image_features and axes and len(cloud.sample.xyz) and not image:
+        if self.config.image_features and axes and not image:
             cause = "the cloud is not a camera's view" if encoder else self._encoder_fault
-            limits.append(
-                f"using geometry alone: {cause if coloured else 'the cloud has no colour'}"
-            )
+            no_colour = cloud.colour_fault or "the cloud has no colour"
+            limits.append(f"using geometry alone: {cause if coloured else no_colour}")
         allowance = 0 if image else self.config.geometry_allowance
         return Recognition(
             sightings,
@@ -116,14 +114,16 @@ class Recognizer:
             1000 * (time.perf_counter() - started),
             "; ".join(limits) or None,
             self.config.doubt_margin + allowance,
+            lacks_encoder=bool(coloured and self._encoder_fault and not self._encoder),
         )
 
+    def _select(self, level: np.ndarray) -> Selection | None:
+        return select_points(level, self.config, np.random.default_rng(0))
+
     def _search(
-        self, level: np.ndarray, rgb: np.ndarray | None, image: ImageFeatures | None
+        self, chosen: Selection, rgb: np.ndarray | None, image: ImageFeatures | None
     ) -> list[Sighting]:
-        """Among (N, 3) level points, each with its colour and its pixel."""
-        if not (chosen := select_points(level, self.config, np.random.default_rng(0))):
-            return []
+        """The colours and pixels are those of all the points that were offered."""
         rgb = None if rgb is None else rgb[chosen.index]
         image = image and image._replace(pixels=image.pixels[:, chosen.index])
         points = torch.from_numpy(point_channels(chosen.points, rgb, self.config)).to(self.device)
@@ -133,6 +133,7 @@ class Recognizer:
     def _search_map(self, cloud: Cloud, ground_from_cloud: Pose, coloured: bool) -> list[Sighting]:
         sightings = []
         for tile in map_tiles(cloud, ground_from_cloud):
-            seen = self._search(tile.xyz, cloud.colours(tile.index) if coloured else None, None)
-            sightings += [one.moved(tile.ground_from_tile) for one in seen if tile.claims(one)]
+            if chosen := self._select(tile.xyz):
+                seen = self._search(chosen, cloud.colours(tile.index) if coloured else None, None)
+                sightings += [one.moved(tile.ground_from_tile) for one in seen if tile.claims(one)]
         return without_repeats(sightings)

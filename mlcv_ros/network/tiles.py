@@ -14,7 +14,7 @@ from mlcv_ros.cloud.cloud import Cloud, has_depth
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.sighting import Sighting
 from mlcv_ros.errors import InputError
-from mlcv_ros.network.inputs import CROP_HEIGHTS_M
+from mlcv_ros.network.inputs import at_object_height
 from mlcv_ros.network.walls import wall_yaw
 
 TILE_M = 5.0
@@ -40,7 +40,7 @@ def map_tiles(cloud: Cloud, ground_from_cloud: Pose) -> Iterator[Tile]:
     """Evenly thinned, because a scan is far denser near its scanner."""
     index = _one_per_voxel(cloud.xyz)
     level = ground_from_cloud.apply(cloud.xyz[np.divmod(index, cloud.xyz.shape[1])])
-    kept = (level[:, 2] > CROP_HEIGHTS_M[0]) & (level[:, 2] < CROP_HEIGHTS_M[1])
+    kept = at_object_height(level)
     if not kept.any():
         return
     ground_from_walls = Pose.from_yaw(wall_yaw(level[kept]))

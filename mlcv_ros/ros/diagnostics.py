@@ -10,8 +10,10 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from mlcv_ros.guide.liveness import LATE_S
 from mlcv_ros.guide.voice import Voice
 from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.ros.message_types import HAS_TF
 from mlcv_ros.ros.slow_lane import SlowLane
 from mlcv_ros.ros.subscriptions import Camera
 from mlcv_ros.scene.records import Glance
@@ -41,19 +43,19 @@ class Diagnostics:
         camera: Camera,
         lane: SlowLane,
         voice: Voice | None,
-        has_tf: bool,
     ) -> None:
         self._node, self._pipeline, self._camera = node, pipeline, camera
-        self._lane, self._voice, self._has_tf = lane, voice, has_tf
+        self._lane, self._voice = lane, voice
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._arrivals: deque[float] = deque(maxlen=1000)
         self._glance: Glance | None = None
         self._rejection, self._rejected_at, self._rejected = "", float("-inf"), 0
+        self._stamp_age = 0.0
         self._received = self.recognised = 0
         self._logged: dict[str, str] = {}
 
-    def count(self, glance: Glance) -> None:
-        self._glance, self._received = glance, self._received + 1
+    def count(self, glance: Glance, stamp_age: float) -> None:
+        self._glance, self._stamp_age, self._received = glance, stamp_age, self._received + 1
         self._arrivals.append(glance.time)
 
     def reject(self, cause: str, now: float) -> None:
@@ -63,8 +65,9 @@ class Diagnostics:
     def publish(self, now: float) -> None:
         parts = {
             "camera": self._camera_health(now),
-            "tf": self._tf_health(),
-            "floor": self._floor_health(),
+            "clock": self._clock_health(),
+            "tf": self._tf_health(now),
+            "floor": self._floor_health(now),
             "model": self._model_health(),
             "audio": self._audio_health(),
         }
@@ -91,9 +94,8 @@ class Diagnostics:
             "skipped_by_recognition": self._received - self.recognised,
         }
         if glance := self._glance:
-            clock = self._node.get_clock().now().nanoseconds * 1e-9
             values["data_age_s"] = round(now - glance.time, 2)
-            values["stamp_age_s"] = round(clock - glance.cloud.stamp, 2)
+            values["stamp_age_s"] = round(self._stamp_age, 2)
             values["hazards_ms"] = round(glance.elapsed_ms, 1)
         faults = self._pipeline.announcer.faults.active(now)
         if now - self._rejected_at < _WINDOW_S:
@@ -105,25 +107,56 @@ class Diagnostics:
             return Health(ERROR, "frozen: its stamps or its data have stopped changing", values)
         if "covered" in faults:
             return Health(ERROR, "covered, or nothing is in range", values)
+        if glance.map_origin:
+            return Health(WARN, "a map, not a sensor's view: objects only, and no hazards", values)
         if 0 < rate < _LEAST_RATE_HZ:
             return Health(WARN, "too few clouds a second for timely warnings", values)
         return Health(OK, "receiving", values)
 
-    def _tf_health(self) -> Health:
-        fixed = self._pipeline.settings.fixed_frame
-        if not self._has_tf:
+    def _clock_health(self) -> Health:
+        if not self._glance or self._glance.map_origin:
+            return Health(OK, "no stamps to judge")
+        if not self._glance.cloud.stamp_ns:
+            return Health(WARN, "stamps are zero; going by the time of arrival")
+        if abs(self._stamp_age) > LATE_S:
+            cause = "clouds are late, the sensor keeps its own clock, or use_sim_time is wrong"
+            message = (
+                f"stamps are {'behind' if self._stamp_age > 0 else 'ahead of'} this clock: {cause}"
+            )
+            return Health(WARN, message, {"skew_s": round(self._stamp_age, 1)})
+        return Health(OK, "stamps agree with this clock")
+
+    def _tf_health(self, now: float) -> Health:
+        pipeline, glance = self._pipeline, self._glance
+        fixed, faults = pipeline.settings.fixed_frame, pipeline.announcer.faults.active(now)
+        if jump := pipeline.odometry.recent_jump(now):
+            return Health(WARN, f"{jump}; all that was remembered is cleared")
+        if "unplaced" in faults:
+            return Health(
+                WARN, f"no current transform from the map to {pipeline.settings.floor_frame}"
+            )
+        if not HAS_TF:
             return Health(OK, "tf2_msgs is not installed; running without poses")
-        if self._pipeline.odometry.lost:
+        if glance and (link := pipeline.stale_link(glance)):
+            return Health(WARN, f"position lost: the transform from {link} is late or has stopped")
+        if pipeline.odometry.lost:
             return Health(WARN, f"position lost: no current transform to {fixed}")
-        if self._glance and self._glance.fixed_from_cloud:
-            return Health(OK, f"remembering in {fixed}")
+        if glance and glance.fixed_from_cloud:
+            return Health(
+                OK, "placed on the map" if glance.map_origin else f"remembering in {fixed}"
+            )
+        if glance and pipeline.tree.has(fixed):
+            frame = glance.cloud.frame or "an empty frame_id"
+            return Health(WARN, f"TF does not join {frame} to {fixed}; running without poses")
         return Health(OK, f"no transform to {fixed}; running without poses")
 
-    def _floor_health(self) -> Health:
+    def _floor_health(self, now: float) -> Health:
         if not self._glance:
             return Health(OK, "waiting for a cloud")
         if not (floor := self._glance.floor):
             return Health(WARN, "not found; tilt the camera down, or set sensor_height")
+        if "floor_hidden" in self._pipeline.announcer.faults.active(now):
+            return Health(WARN, "out of the sensor's view, so falls are missed; tilt it down")
         if doubt := self._glance.mount_doubt:
             return Health(WARN, "not where TF puts it; check the mount", {"difference": doubt})
         return Health(OK, _FLOOR_SOURCES[floor.source], {"sensor_height_m": round(floor.height, 2)})

@@ -1,45 +1,50 @@
-"""The topics that carry each scene."""
+"""The topics that carry each scene. What only a display needs is built only when one listens."""
 
 from __future__ import annotations
 
-import json
+from dataclasses import replace
 from typing import Any
 
-from builtin_interfaces.msg import Time
 from rclpy.node import Node
-from std_msgs.msg import Header, String
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from mlcv_ros.display.markers import scene_markers
+from mlcv_ros.display.messages import USER_FRAME, frame_of
+from mlcv_ros.display.shapes import shades
 from mlcv_ros.guide.phrasing import caption_lines
-from mlcv_ros.ros.markers import pose_message, scene_markers, vector
-from mlcv_ros.scene.records import Scene
+from mlcv_ros.ros.message_types import HAS_DETECTIONS, HAS_TF, MESSAGES, message_type
+from mlcv_ros.scene.records import Glance, Scene
+from mlcv_ros.scene.report import report
 from mlcv_ros.settings import Corridor, Speech
 
-try:
-    from vision_msgs import msg as vision
-except ImportError:
-    vision = None
+_PREVIEW_PERIOD_S = 0.09
 
 
 class Outputs:
     def __init__(self, node: Node, corridor: Corridor, source: str) -> None:
-        self._corridor, self._source = corridor, source
+        self._node, self._corridor, self._source = node, corridor, source
         self._scene = node.create_publisher(String, "~/scene", 10)
         self._captions = node.create_publisher(String, "~/captions", 10)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 10)
-        self._detections = vision and node.create_publisher(
-            vision.Detection3DArray, "~/detections", 10
+        self._preview = node.create_publisher(PointCloud2, "~/preview", 1)
+        self._detections: Any = HAS_DETECTIONS and node.create_publisher(
+            message_type("vision_msgs/Detection3DArray"), "~/detections", 10
         )
+        self._user_frame: Any = None
+        self._previewed = float("-inf")
 
     def publish(self, scene: Scene, said: list[str]) -> None:
-        cloud = scene.glance.cloud
-        seconds, nanoseconds = divmod(cloud.stamp_ns, 10**9)
-        header = Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=cloud.frame)
-        self._scene.publish(String(data=json.dumps(scene.record(self._source, said))))
+        self._scene.publish(String(data=report(scene, self._source, said).to_json()))
+        due = scene.glance.time - self._previewed > _PREVIEW_PERIOD_S
+        if due and self._preview.get_subscription_count():
+            self._publish_preview(scene.glance)
         if self._markers.get_subscription_count():
-            self._markers.publish(scene_markers(scene, self._corridor, header))
+            self._markers.publish(scene_markers(scene, self._corridor, MESSAGES))
         if self._detections and self._detections.get_subscription_count():
-            self._detections.publish(_detections(scene, header))
+            self._detections.publish(_detections(scene))
 
     def publish_captions(self, scene: Scene | None, speech: Speech) -> None:
         """No scene withdraws the captions: they have no stamp to show that they are old."""
@@ -47,16 +52,35 @@ class Outputs:
             String(data="\n".join(caption_lines(scene, speech)) if scene else "")
         )
 
+    def _publish_preview(self, glance: Glance) -> None:
+        """A light cloud, and a level frame to see it from, whatever the sensor and its TF."""
+        cloud, self._previewed = glance.cloud, glance.time
+        if HAS_TF:
+            # As a static transform it needs no clock, so it serves stamps of zero or 1970 too.
+            self._user_frame = self._user_frame or self._node.create_publisher(
+                message_type("tf2_msgs/TFMessage"),
+                "/tf_static",
+                QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+            )
+            link = frame_of(cloud), USER_FRAME, glance.frame_from_user
+            self._user_frame.publish(MESSAGES.transforms(cloud, link))
+        xyz, rgb = cloud.sample.xyz, cloud.colours(cloud.sample.index)
+        if rgb is None:
+            rgb = shades(glance.user_from_cloud.apply(xyz)[:, 2])
+        light = replace(cloud, xyz=glance.frame_from_cloud.apply(xyz)[None], rgb=rgb[None])
+        self._preview.publish(MESSAGES.cloud(light))
 
-def _detections(scene: Scene, header: Header) -> Any:
-    array = vision.Detection3DArray(header=header)
+
+def _detections(scene: Scene) -> Any:
+    make, header, detections = MESSAGES.make, MESSAGES.header(scene.glance.cloud), []
     for thing in scene.objects:
-        box = thing.box.moved(scene.glance.user_from_cloud.inverse())
-        result = vision.ObjectHypothesisWithPose()
+        box = thing.box.moved(scene.glance.frame_from_user)
+        result = make("vision_msgs/ObjectHypothesisWithPose")
         result.hypothesis.class_id, result.hypothesis.score = thing.label, float(thing.score)
-        result.pose.pose = pose_message(box.pose)
-        bbox = vision.BoundingBox3D(center=result.pose.pose, size=vector(box.size))
-        array.detections.append(
-            vision.Detection3D(header=header, results=[result], bbox=bbox, id=str(thing.id))
+        result.pose.pose = MESSAGES.pose(box.pose)
+        bbox = make(
+            "vision_msgs/BoundingBox3D", center=result.pose.pose, size=MESSAGES.vector(box.size)
         )
-    return array
+        fields = {"header": header, "results": [result], "bbox": bbox, "id": str(thing.id)}
+        detections.append(make("vision_msgs/Detection3D", **fields))
+    return make("vision_msgs/Detection3DArray", header=header, detections=detections)

@@ -14,11 +14,12 @@ from typing import Any
 
 from mlcv_ros.cloud.sighting import Recognition
 from mlcv_ros.errors import InputError
+from mlcv_ros.process import keep_buffers, wait_passively
 from mlcv_ros.scene.records import Glance
 
 _LOAD_S = 600.0  # the first start may download the image encoder
 _FIRST_ANSWER_S = 90.0  # and compiles kernels
-_ANSWER_S = 8.0
+_ANSWER_S, _MAP_ANSWER_S = 8.0, 600.0
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 1.0, 30.0
 
 
@@ -28,7 +29,7 @@ class SlowLane:
     def __init__(self, model: Path | None, device: str) -> None:
         self.results: queue.SimpleQueue[tuple[Glance, Recognition]] = queue.SimpleQueue()
         self.fault: str | None = None
-        self.ready = False
+        self._retry_s = _FIRST_RETRY_S
         self.classes: tuple[str, ...] = ()
         self.summary = "loading"
         self._arguments = model, device
@@ -47,7 +48,7 @@ class SlowLane:
         self._thread.join(3)
 
     def _supervise(self) -> None:
-        context, retry_s = multiprocessing.get_context("spawn"), _FIRST_RETRY_S
+        context = multiprocessing.get_context("spawn")
         while not self._closed.is_set():
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
@@ -57,26 +58,29 @@ class SlowLane:
                 self._converse(ours, process)
             except (InputError, EOFError, OSError) as error:
                 self.fault = str(error) if isinstance(error, InputError) else "its process ended"
-            retry_s = _FIRST_RETRY_S if self.ready else min(2 * retry_s, _LONGEST_RETRY_S)
-            self.ready = False
             process.kill()
             process.join()
             ours.close()
-            self._closed.wait(retry_s)
+            self._closed.wait(self._retry_s)
+            self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
 
     def _converse(self, pipe: Connection, process: multiprocessing.process.BaseProcess) -> None:
         self.classes, self.summary = self._ask(pipe, process, None, _LOAD_S)
-        self.ready, patience = True, _FIRST_ANSWER_S
+        patience = _FIRST_ANSWER_S
         while not self._closed.is_set():
             with self._changed:
-                self._changed.wait_for(lambda: self._newest is not None, 0.2)
-                glance, self._newest = self._newest, None
+                glance = self._changed.wait_for(lambda: self._newest, 0.2)
             if not process.is_alive():
                 raise EOFError
-            if glance:
-                request = glance.cloud, glance.ground_from_cloud, glance.axes
-                self.results.put((glance, self._ask(pipe, process, request, patience)))
-                self.fault, patience = None, _ANSWER_S
+            if not glance:
+                continue
+            request = glance.cloud, glance.ground_from_cloud, glance.axes
+            allowed = _MAP_ANSWER_S if glance.map_origin else patience
+            self.results.put((glance, self._ask(pipe, process, request, allowed)))
+            self.fault, self._retry_s, patience = None, _FIRST_RETRY_S, _ANSWER_S
+            # A cloud waits until it is answered, because a map may never be sent again.
+            with self._changed:
+                self._newest = None if self._newest is glance else self._newest
 
     def _ask(
         self,
@@ -113,7 +117,8 @@ def _serve(pipe: Connection, model: Path | None, device: str) -> None:
     """The child. It ends when the node's end of the pipe closes, however the node died."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # leave idle cores to the fast lane
+    wait_passively()
+    keep_buffers()
     try:
         import torch
 

@@ -32,7 +32,7 @@ class Subject:
     label: str
     box: Box  # in the user's frame
     colours: np.ndarray
-    score: float = 1.0
+    score: float
 
     @property
     def colour(self) -> str | None:

@@ -14,15 +14,18 @@ _LEAST_GRAZE = 0.09  # at flatter angles than this, most floors return nothing
 _NEAREST_FLOOR_M = 0.65  # within this a camera may be under its minimum range
 _LEAST_DROP_M2, _LEAST_VOID_M2, _LEAST_VOID_M = 0.1, 0.6, 0.5
 _LAMP_DEPTH_M = 2.2
-_LEAST_RAYS = 1.0
+_LEAST_RAYS, _RING_RAYS = 1.0, 3.0
 
 
 def find_fall(ground: Ground, glance: Glance, corridor: Corridor) -> Hazard | None:
     """The nearest place where rays aimed at the floor pass through it, or never return."""
     lane_m = corridor.width / LANES
     expected = _expected_rays(ground, glance, lane_m)
-    # Far cells get few rays, so each is judged together with those just behind it.
-    rays = ground.rays + np.pad(ground.rays[1:], ((0, 1), (0, 0), (0, 0)), "edge")
+    if glance.view and glance.view.rings:
+        rays, expected = _to_the_next_ring(ground.rays, expected)
+    else:
+        # Far cells get few rays, so each is judged together with those just behind it.
+        rays = ground.rays + np.pad(ground.rays[1:], ((0, 1), (0, 0), (0, 0)), "edge")
     on, through, blocked = rays[..., ON], rays[..., THROUGH], rays[..., BLOCKED]
     falls = (through >= 2) & (through > 3 * on) & (through > blocked)
     # A surface that climbs or sinks like a ramp gets more or fewer rays, hence the wide margin.
@@ -51,6 +54,28 @@ def find_fall(ground: Ground, glance: Glance, corridor: Corridor) -> Hazard | No
     return None
 
 
+def falls_can_be_seen(glance: Glance, corridor: Corridor) -> bool:
+    """False when the view meets the floor only beyond the corridor."""
+    if not (glance.view and glance.floor):
+        return True
+    places = np.outer(np.linspace(0.5, corridor.length, 8), (1, 0, 0))
+    return bool(glance.view.sees(glance.user_from_cloud.inverse().apply(places)).any())
+
+
+def _to_the_next_ring(rays: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell takes the fate of the next rays beyond it, so a fall starts at the last floor seen.
+
+    Returns their counts, and how many there should be: 0 where the view ends first.
+    """
+    due, counted = (np.insert(part.cumsum(0), 0, 0, axis=0) for part in (expected, rays))
+    ends = np.stack([np.searchsorted(lane, lane[:-1] + _RING_RAYS) for lane in due.T], 1)
+    judged = (ends < len(due)) & (due[1:] > 0)
+    # A ring may land a cell to either side of where it is due.
+    starts, ends = np.maximum(np.arange(len(rays)) - 1, 0), np.minimum(ends + 1, len(rays))
+    pooled = np.take_along_axis(counted, ends[..., None], 0) - counted[starts]
+    return np.where(judged[..., None], pooled, rays), _RING_RAYS * judged
+
+
 def _is_large(region: np.ndarray, lane_m: float) -> bool:
     """Too long to step over and too wide to pass, unlike a hole in the depth."""
     across = (region.sum(1) >= LANES - 1).sum() * BIN_M
@@ -64,13 +89,19 @@ def _expected_rays(ground: Ground, glance: Glance, lane_m: float) -> np.ndarray:
     cells = np.stack(
         [(rows + 0.5) * BIN_M, (lanes + 0.5 - LANES / 2) * lane_m, ground.profile[rows]], 1
     )
-    in_cloud = glance.user_from_cloud.inverse().apply(cells)
+    cloud_from_user = glance.user_from_cloud.inverse()
+    in_cloud = cloud_from_user.apply(cells)
     ahead = np.maximum(in_cloud @ glance.view.lens.forward, 1e-3)
     # The sensor's height above each cell's own plane: a ramp down is seen at a flatter angle.
     slope = (ground.profile[rows] - ground.profile[np.maximum(rows - 5, 0)]) / (5 * BIN_M)
     above = ground.sensor[2] - cells[:, 2] + np.minimum(slope, 0) * (cells[:, 0] - ground.sensor[0])
     judged = glance.view.sees(in_cloud, _NEAREST_FLOOR_M) & (above > _LEAST_GRAZE * ahead)
-    expected = glance.view.density * BIN_M * lane_m * above / ahead**3
+    if rings := glance.view.rings:
+        ends = (cloud_from_user.apply(cells + (way * BIN_M / 2, 0, 0)) for way in (-1, 1))
+        near, far = (end @ glance.view.lens.matrix.T for end in ends)
+        expected = rings.rays_between(near, far, lane_m)
+    else:
+        expected = glance.view.density * BIN_M * lane_m * above / ahead**3
     return (expected * judged).reshape(ground.rays.shape[:2])
 
 

@@ -8,8 +8,8 @@ from mlcv_ros.cloud.axes import BODY, OPTICAL, Axes
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.floor import Floor, FloorTracker, assumed_floor, map_floor
 from mlcv_ros.cloud.pose import Pose
-from mlcv_ros.cloud.transforms import TransformTree
-from mlcv_ros.cloud.view import View, camera_axes, survey
+from mlcv_ros.cloud.transforms import NEWEST, TransformTree
+from mlcv_ros.cloud.view import View, camera_axes, surrounds_origin, survey
 from mlcv_ros.errors import InputError
 from mlcv_ros.scene.mount import MountCheck, frame_from_cloud
 from mlcv_ros.scene.records import Glance
@@ -24,56 +24,80 @@ _LOWEST_MOUNT_M = 0.03
 class Footing:
     def __init__(self, settings: Settings, tree: TransformTree) -> None:
         self._settings, self._tree = settings, tree
-        self._axes = Axes.parse(settings.axes) if settings.axes else None
-        self._floors = FloorTracker(settings.sensor_height)
-        self._mount = MountCheck()
+        self._given_axes = Axes.parse(settings.axes) if settings.axes else None
         self._user_from_walk = Pose.from_yaw(0, (*settings.user_offset, 0)).inverse()
-        self._view: View | None = None
+        self._view: View | None
         self._time = -np.inf
+        self._begin("")
+
+    def is_map(self, cloud: Cloud) -> bool:
+        """In a stream, only a cloud that is in a frame of the world can be a map."""
+        settings = self._settings
+        if cloud.frame.lstrip("/") not in ("map", settings.fixed_frame):
+            return False
+        if self._tree.joins(cloud.frame, settings.floor_frame):
+            return True
+        return not settings.describe_a_sensor and is_plainly_a_map(cloud)
 
     def place(self, cloud: Cloud, now: float) -> Glance:
         """A Glance that has no hazards yet."""
-        points = _in_metres(cloud)
-        axes = self._axes or self._guess_axes(points)
-        fixed = self._lookup(self._settings.fixed_frame, cloud, axes)
-        base = self._lookup(self._settings.floor_frame, cloud, axes)
+        points, settings = _in_metres(cloud), self._settings
+        if cloud.frame != self._frame:
+            self._begin(cloud.frame)
+        fixed = self._tree.lookup(settings.fixed_frame, cloud.frame, cloud.stamp)
+        base = self._tree.lookup(settings.floor_frame, cloud.frame, cloud.stamp)
         if base and base.translation[2] < _LOWEST_MOUNT_M:
             raise InputError(
                 f"TF puts the cloud's frame {cloud.frame} at or under "
-                f"{self._settings.floor_frame}; send the cloud in the sensor's own frame"
+                f"{settings.floor_frame}; send the cloud in the sensor's own frame"
             )
+        axes = self._axes(cloud, base)
+        if turn := (base or fixed) and frame_from_cloud(cloud.frame, axes):
+            fixed, base = fixed and fixed @ turn, base and base @ turn
         gravity_up = levelled.rotation[2] if (levelled := base or fixed) else None
         view = survey(cloud, axes if gravity_up is None else axes.righted(gravity_up), self._view)
         floor: Floor | None
         doubt = None
         if base:
             floor = Floor(base.rotation[2], float(base.translation[2]), "tf")
-            doubt = self._mount.doubt(floor, points, view)
+            doubt = self._mount.doubt(floor, points, view, now)
         else:
             floor = self._floors.update(points, view, fixed, now - self._time)
         self._view, self._time = view, now
         ground = (floor or assumed_floor(points, view, gravity_up)).ground_from_cloud(view.axes)
-        blind = len(points) < _LEAST_POINTS or view.coverage < _LEAST_COVERAGE
-        user = self._user_from_walk @ (base or ground)
-        return Glance(cloud, now, view, floor, ground, user, fixed, blind=blind, mount_doubt=doubt)
+        return Glance(
+            cloud, now, view, floor, ground, self._user_from_walk @ (base or ground), fixed,
+            blind=len(points) < _LEAST_POINTS or view.coverage < _LEAST_COVERAGE,
+            mount_doubt=doubt, frame_from_cloud=turn or Pose(),
+        )  # fmt: skip
 
-    def _lookup(self, target: str, cloud: Cloud, axes: Axes) -> Pose | None:
-        target_from_frame = self._tree.lookup(target, cloud.frame, cloud.stamp)
-        return target_from_frame and target_from_frame @ frame_from_cloud(cloud.frame, axes)
+    def place_map(self, cloud: Cloud, now: float) -> Glance:
+        """A z-up scan, measured from the user where TF has them now, and else from its origin."""
+        points = _in_metres(cloud)
+        floor = map_floor(points) if len(points) >= _LEAST_POINTS else None
+        ground = Pose.from_yaw(0, (0, 0, floor.height if floor else 0))
+        base = self._tree.lookup(self._settings.floor_frame, cloud.frame, NEWEST)
+        user = self._user_from_walk @ base if base else ground
+        return Glance(
+            cloud, now, None, floor, ground, user, fixed_from_cloud=Pose(),
+            blind=floor is None, map_origin="user" if base else "origin",
+        )  # fmt: skip
 
-    def _guess_axes(self, points: np.ndarray) -> Axes:
+    def _begin(self, frame: str) -> None:
+        """What was learned of one sensor does not hold for another."""
+        self._frame, self._seen_axes = frame, self._given_axes
+        self._floors, self._mount = FloorTracker(self._settings.sensor_height), MountCheck()
+        self._view = None
+
+    def _axes(self, cloud: Cloud, base_from_cloud: Pose | None) -> Axes:
+        points = cloud.sample.xyz
         if len(points) < _LEAST_POINTS:
-            return OPTICAL
-        self._axes = camera_axes(points) or BODY  # a lidar sees all round
-        return self._axes
-
-
-def place_map(cloud: Cloud) -> Glance:
-    """A z-up scan, measured from its origin."""
-    points = _in_metres(cloud)
-    floor = map_floor(points) if len(points) >= _LEAST_POINTS else None
-    ground = Pose.from_yaw(0, (0, 0, floor.height if floor else 0))
-    return Glance(cloud, 0.0, None, floor, ground, ground, None, blind=floor is None)
+            return self._seen_axes or OPTICAL
+        # A lidar looks every way, so ahead is where its robot, or else its housing, points.
+        if base_from_cloud and surrounds_origin(points):
+            return Axes.nearest(base_from_cloud.rotation)
+        self._seen_axes = self._seen_axes or camera_axes(points)
+        return self._seen_axes or Axes.nearest(self._tree.body_from(cloud.frame).rotation)
 
 
 def is_plainly_a_map(cloud: Cloud) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -15,6 +16,7 @@ LANES = 4
 RAMP_SLOPE = 0.095  # 1 in 12, and a little for error
 _BEYOND_M = 4.0  # a ramp is followed this far past the corridor's end
 _JUDGED_BEYOND_M = 1.5  # and a gap this far, to see whether the floor resumes
+_LOWEST_STEP_M = 0.1
 _HEIGHT_STEP_M = 0.01
 _HEIGHT_STEPS = 200
 ON, THROUGH, BLOCKED = range(3)
@@ -22,7 +24,7 @@ ON, THROUGH, BLOCKED = range(3)
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def roughness(distance: float) -> float:
-    """Heights within this of the ground are ground. Noise grows with range; steps start at 0.1."""
+    """Heights within this of the ground are ground. Noise grows with range."""
     return 0.045 + 0.008 * distance
 
 
@@ -43,9 +45,21 @@ def trace_ground(glance: Glance, corridor: Corridor) -> Ground:
     sensor = glance.user_from_cloud.translation
     bins = round(corridor.length / BIN_M)
     levels = _levels(points, corridor.width / 2, bins + round(_BEYOND_M / BIN_M))
+    if glance.view and glance.view.rings:
+        levels = _bridged(levels)
     judged = bins + round(_JUDGED_BEYOND_M / BIN_M)
     profile = _follow(levels, _first_height(levels), sensor[0])
     return Ground(points, sensor, profile, *_cast(points, sensor, profile, corridor.width, judged))
+
+
+def _bridged(levels: np.ndarray) -> np.ndarray:
+    """Joins two of a lidar's rings where the ground between them may be a ramp, and no step."""
+    seen, bridged = np.flatnonzero(np.isfinite(levels)), levels.copy()
+    for near, far in pairwise(seen):
+        most = min(RAMP_SLOPE * BIN_M * (far - near) + 0.02, _LOWEST_STEP_M)
+        if abs(levels[far] - levels[near]) < most:
+            bridged[near : far + 1] = np.linspace(levels[near], levels[far], far - near + 1)
+    return bridged
 
 
 def _first_height(levels: np.ndarray) -> float:

@@ -11,15 +11,16 @@ from mlcv_ros.cloud.view import View
 
 _TILT_DEG, _HEIGHT_M = 4.0, 0.12
 _AGREEMENTS = 10
+_RECHECK_S = 0.25
 
 
-def frame_from_cloud(frame: str, axes: Axes) -> Pose:
+def frame_from_cloud(frame: str, axes: Axes) -> Pose | None:
     """Gazebo sends points with x forward under the name of its camera's optical frame.
 
     See https://github.com/gazebosim/gz-sensors/issues/545.
     """
     mislabelled = "optical" in frame and axes.forward[0] == 1
-    return Pose(OPTICAL.matrix.T) if mislabelled else Pose()
+    return Pose(OPTICAL.matrix.T) if mislabelled else None
 
 
 class MountCheck:
@@ -28,11 +29,15 @@ class MountCheck:
     def __init__(self) -> None:
         self._agreements = 0
         self._doubt: str | None = None
+        self._next_check = -np.inf
 
-    def doubt(self, told: Floor, points: np.ndarray, view: View) -> str | None:
+    def doubt(self, told: Floor, points: np.ndarray, view: View, now: float) -> str | None:
         """Once the view has borne a mount out, any later difference is the ground's own."""
         if self._agreements >= _AGREEMENTS:
             return None
+        if now < self._next_check:
+            return self._doubt
+        self._next_check = now + _RECHECK_S
         if seen := FloorTracker().update(points, view, None, 0):
             tilt = np.degrees(np.arccos(np.clip(seen.up @ told.up, -1, 1)))
             self._doubt = (
@@ -41,4 +46,5 @@ class MountCheck:
             )
             if tilt < _TILT_DEG and abs(seen.height - told.height) < _HEIGHT_M:
                 self._agreements, self._doubt = self._agreements + 1, None
+                self._next_check = now
         return self._doubt

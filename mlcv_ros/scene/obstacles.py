@@ -21,7 +21,7 @@ _FRONT_M = 0.25
 _SHAPE_M = 1.3  # how much of a thing is needed to tell stairs from a box
 _HIGHEST_STEP_M = 0.25
 _STAIR_WIDTH_M = 0.45
-_CHEST_M = 1.0
+_CHEST_M, _BODY_M = 1.0, 0.35
 _NOISE_DEVIATIONS, _MOST_RIPPLE = 4.5, 0.036
 
 
@@ -92,7 +92,10 @@ def _solid_points(
     assert glance.view is not None
     extent = np.array([corridor.length + _SHAPE_M, corridor.width, corridor.height])
     per_area = glance.view.density * _LEAST_AREA_M2
-    voxel = _SPARSE_VOXEL_M if len(points) < _SPARSE_BELOW else _VOXEL_M
+    voxel = _SPARSE_VOXEL_M if len(points) < _SPARSE_BELOW or glance.view.rings else _VOXEL_M
+    if glance.view.rings:
+        # A lidar also sees the robot behind it, and the user.
+        rise = np.where(points[:, 0] > max(glance.user_from_cloud.translation[0], _BODY_M), rise, 0)
     solid = _supported(points, rise, extent, glance.user_from_cloud.translation, per_area, voxel)
     return solid[solid[:, 0].argsort()]
 

@@ -10,6 +10,7 @@ from mlcv_ros.scene.records import Glance
 _JUMP_M = 0.75
 _SLOWEST_M_PER_S, _FASTEST_M_PER_S = 0.3, 3.0
 _BACKWARDS_S = 0.5
+_NEWS_S = 3.0
 
 
 class Odometry:
@@ -18,17 +19,27 @@ class Odometry:
         self.walking = False
         self._pose: Pose | None = None
         self._pose_stamp = self._stamp = float("-inf")
+        self._jump, self._jumped_at = "", float("-inf")
 
     def jumped(self, glance: Glance) -> bool:
         """Whether what was remembered before this cloud is now in the wrong place."""
-        stamp, pose = glance.cloud.stamp, glance.fixed_from_cloud
-        jumped, self._stamp = stamp < self._stamp - _BACKWARDS_S, stamp
+        stamp, pose, jump = glance.cloud.stamp or glance.time, glance.fixed_from_cloud, ""
         self.lost = pose is None and self._pose is not None
         if pose and self._pose:
             moved = float(np.linalg.norm(pose.translation - self._pose.translation))
             elapsed = abs(stamp - self._pose_stamp)
-            jumped |= moved > _JUMP_M + _FASTEST_M_PER_S * elapsed
             self.walking = moved > _SLOWEST_M_PER_S * elapsed
+            if moved > _JUMP_M + _FASTEST_M_PER_S * elapsed:
+                jump = "the pose jumped"
+        if stamp < self._stamp - _BACKWARDS_S:
+            jump = "the stamps ran backwards, as when a bag loops"
+        self._stamp = stamp
         if pose:
             self._pose, self._pose_stamp = pose, stamp
-        return jumped
+        if jump:
+            self._jump, self._jumped_at = jump, glance.time
+        return bool(jump)
+
+    def recent_jump(self, now: float) -> str:
+        """Its cause; empty when there has been none for a while."""
+        return self._jump if now - self._jumped_at < _NEWS_S else ""

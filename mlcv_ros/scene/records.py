@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
+from typing import Literal
 
 from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.cloud.cloud import Cloud
@@ -65,7 +63,13 @@ class Glance:
     hazards: list[Hazard] = field(default_factory=list)
     blind: bool = False  # almost no pixel has depth
     mount_doubt: str | None = None  # how the floor in view differs from TF's
+    frame_from_cloud: Pose = field(default_factory=Pose)  # for points that belie their frame's axes
+    map_origin: Literal["user", "origin"] | None = None  # where a map is measured from
     elapsed_ms: float = 0.0
+
+    @property
+    def frame_from_user(self) -> Pose:
+        return self.frame_from_cloud @ self.user_from_cloud.inverse()
 
     @property
     def axes(self) -> Axes | None:
@@ -79,52 +83,3 @@ class Scene:
     objects: list[SceneObject]  # nearest first
     image_features: bool = False
     recognition_ms: float = 0.0
-
-    def record(self, source: str, speech: list[str], fixed: bool = False) -> dict[str, Any]:
-        """The JSON record, in the cloud's frame or, with `fixed` and a pose, the fixed frame."""
-        glance = self.glance
-        out_from_cloud = (glance.fixed_from_cloud if fixed else None) or Pose()
-        out_from_user = out_from_cloud @ glance.user_from_cloud.inverse()
-        floor = glance.floor and {
-            "up": _rounded(out_from_cloud.rotation @ glance.floor.up, 4),
-            "height_m": _rounded(glance.floor.height),
-        }
-        return {
-            "source": source,
-            "floor": floor,
-            "objects": [_object_record(thing, out_from_user) for thing in self.objects],
-            "hazards": [
-                {
-                    "kind": hazard.kind,
-                    "distance_m": _rounded(hazard.distance),
-                    "bearing_deg": _rounded(hazard.bearing_deg, 1),
-                    "top_m": None if hazard.top is None else _rounded(hazard.top),
-                }
-                for hazard in self.hazards
-            ],
-            "image_features": self.image_features,
-            "speech": speech,
-            "timing_ms": {
-                "hazards": _rounded(glance.elapsed_ms, 1),
-                "recognition": _rounded(self.recognition_ms, 1),
-            },
-        }
-
-
-def _object_record(thing: SceneObject, out_from_user: Pose) -> dict[str, Any]:
-    box = thing.box.moved(out_from_user)
-    return {
-        "id": thing.id,
-        "label": thing.label,
-        "score": _rounded(thing.score),
-        "center": _rounded(box.centre),
-        "size": _rounded(box.size),
-        "orientation": _rounded(box.pose.quaternion, 5),
-        "distance_m": _rounded(thing.distance),
-        "bearing_deg": _rounded(thing.bearing_deg, 1),
-        "caption": thing.caption,
-    }
-
-
-def _rounded(value: Any, digits: int = 3) -> Any:
-    return (np.round(np.asarray(value, float), digits) + 0.0).tolist()

@@ -86,7 +86,7 @@ class Tracker:
             one for one in recognition.sightings if not (glance.floor and is_too_high(one))
         ]
         boxes = [sighting.box.moved(anchor_from_ground) for sighting in sightings]
-        tracks = [track for track in self._tracks if self._is_current(track, glance.time)]
+        tracks = [track for track in self._tracks if self._is_current(track, glance)]
         matches = self._match(tracks, sightings, boxes, glance.time)
         for track in tracks:
             track.in_view = False
@@ -114,7 +114,7 @@ class Tracker:
         )
         objects = []
         for track in self._tracks:
-            if track.trusted and self._is_current(track, glance.time):
+            if track.trusted and self._is_current(track, glance):
                 subject = _subject(track, user_from_anchor)
                 doubtful = track.label != "other" and not self._is_sure(track)
                 distance = float(np.hypot(*subject.box.pose.apply(track.surface).T[:2]).min())
@@ -133,9 +133,10 @@ class Tracker:
     def _is_sure(self, track: _Track) -> bool:
         return track.score >= self._sure_from
 
-    def _is_current(self, track: _Track, now: float) -> bool:
-        stays = self._anchored and track.label != "person"
-        return now - track.time < (_REMEMBER_S if stays else _CURRENT_S)
+    def _is_current(self, track: _Track, glance: Glance) -> bool:
+        if not self._anchored or track.label == "person":
+            return glance.time - track.time < _CURRENT_S
+        return bool(glance.map_origin) or glance.time - track.time < _REMEMBER_S
 
     def _match(
         self, tracks: list[_Track], sightings: list[Sighting], boxes: list[Box], now: float

@@ -7,17 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mlcv_ros.cloud.axes import OPTICAL
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.depth import unproject
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import TransformTree
+from training.simulator.lidars import LIDARS, Lidar
 from training.simulator.meshes import Material, Model, Part, box, sheet
-from training.simulator.render import Camera, Renderer
+from training.simulator.render import Camera, Renderer, Surfaces
 from training.simulator.sensor import DepthFaults, blotches, measure_depth
 
 SPEED = 1.2
 HAZARDS = ("drop", "stairs_down", "floor_unseen", "overhead", "obstacle", "step_up", "stairs_up")
 HARMLESS = ("plain", "shiny", "ramp_up", "ramp_down", "doorway")
+MOUNTS = ("robot", "worn", *LIDARS)
 _GRAY = Material((0.5, 0.5, 0.5))
 _FAR = 40.0
 
@@ -28,13 +31,18 @@ class Mount:
     pitch_deg: float
     view_deg: tuple[float, float] = (87, 58)
     worn: bool = False  # it sways, and has no poses
+    lidar: Lidar | None = None  # in place of a camera
 
     @classmethod
-    def random(cls, worn: bool, rng: np.random.Generator) -> Mount:
+    def random(cls, name: str, rng: np.random.Generator) -> Mount:
+        """One of MOUNTS."""
+        if lidar := LIDARS.get(name):
+            # One that looks mostly upwards is tipped forward, as it must be to see the floor.
+            return cls(rng.uniform(0.4, 0.8), 15 * (lidar.rings == 1), lidar=lidar)
         view = (87, 58) if rng.random() < 0.7 else (70, 55)
-        if worn:
-            return cls(rng.uniform(1.15, 1.6), rng.uniform(8, 20), view, worn)
-        return cls(rng.uniform(0.5, 1.1), rng.uniform(0, 10), view, worn)
+        if name == "worn":
+            return cls(rng.uniform(1.15, 1.6), rng.uniform(8, 20), view, worn=True)
+        return cls(rng.uniform(0.5, 1.1), rng.uniform(0, 10), view)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +73,7 @@ class Course:
         rng, phases = self._rng, self._rng.uniform(0, 2 * np.pi, 4)
         faults = faults or replace(DepthFaults.random(rng), farthest_m=rng.uniform(6, 10))
         view = np.radians(mount.view_deg[0]), np.radians(mount.view_deg[1])
+        optical_from_cloud = Pose(OPTICAL.matrix.T) if mount.lidar else Pose()
         misaligned = rng.normal(0, 0.006)  # a mount is never quite as its description says
         for number, x in enumerate(np.arange(-start, -stop, SPEED / rate)):
             time = 1 + number / rate
@@ -84,26 +93,33 @@ class Course:
             if not mount.worn:
                 nominal = 0, np.radians(mount.pitch_deg) + misaligned, 0
                 described = Camera.aimed(np.array([0, 0, mount.height]), nominal, view, shape)
-                tree.add("base_footprint", "camera", described.pose, None)
+                tree.add("base_footprint", "camera", described.pose @ optical_from_cloud, None)
                 tree.add("odom", "base_footprint", base, time)
-            depth, shown = self._depth(replace(camera, pose=base @ camera.pose), faults)
-            cloud = Cloud(unproject(depth, camera.intrinsics), None, round(time * 1e9), "camera")
-            yield Step(cloud, -x, shown)
+            pose = base @ camera.pose @ optical_from_cloud
+            if mount.lidar:
+                xyz, seen = mount.lidar.sweep(self._renderer, pose, rng)
+            else:
+                xyz, seen = self._photograph(replace(camera, pose=pose), faults)
+            if self.kind == "floor_unseen":
+                xyz[seen.model == 0] = 0
+            cloud = Cloud(xyz, None, round(time * 1e9), "camera")
+            yield Step(cloud, -x, self._is_shown(xyz, seen, pose.translation))
 
-    def _depth(self, camera: Camera, faults: DepthFaults) -> tuple[np.ndarray, bool]:
+    def _photograph(self, camera: Camera, faults: DepthFaults) -> tuple[np.ndarray, Surfaces]:
         seen = self._renderer.look(camera)
         depth, _ = measure_depth(seen, faults, self._rng)
         if self.kind == "shiny":
             glare = (seen.model == 1) & (blotches(depth.shape, 24, self._rng) > 1.2)
             depth[glare] = self._renderer.mirrored_depth(camera, seen, glare)
-        if self.kind == "floor_unseen":
-            depth[seen.model == 0] = 0
+        return unproject(depth, camera.intrinsics), seen
+
+    def _is_shown(self, xyz: np.ndarray, seen: Surfaces, sensor: np.ndarray) -> bool:
         if self.kind in ("drop", "stairs_down", "floor_unseen"):
-            x, _, z = camera.pose.translation
+            x, _, z = sensor
             reach = z / np.maximum(-seen.rays[..., 2], 1e-6)
             ahead, left = x + reach * seen.rays[..., 0], reach * seen.rays[..., 1]
-            return depth, bool(((ahead > 0) & (ahead < 1) & (abs(left) < 0.4)).sum() >= 10)
-        return depth, bool(((seen.model == 0) & (depth > 0)).sum() >= 10)
+            return bool(((ahead > 0) & (ahead < 1) & (abs(left) < 0.4)).sum() >= 10)
+        return bool(((seen.model == 0) & (abs(xyz).sum(2) > 0)).sum() >= 10)
 
     def _level(self, x: float) -> float:
         return float(self._slope * np.clip(x, 0, self._ramp_m))

@@ -41,6 +41,12 @@ def demo_room() -> Room:
     return room
 
 
+def walking_camera(x: float, shape: tuple[int, int] = (240, 320)) -> Camera:
+    """It steps aside for the chair."""
+    position = np.array([x, np.interp(x, (-1.9, -0.7), (0, 0.8)), 1.25])
+    return Camera.aimed(position, (0, 0.2, 0), (1.35, 1.08), shape)
+
+
 def write_demo_walk(folder: Path) -> None:
     photographer = Photographer(demo_room())
     lamps = np.array([[-2.5, 0, 2.2], [2.5, 0, 2.2]])
@@ -49,8 +55,7 @@ def write_demo_walk(folder: Path) -> None:
     for name in ("depth", "rgb"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for number, x in enumerate(np.linspace(-5.0, 2.2, _FRAMES)):
-        position = np.array([x, np.interp(x, (-1.9, -0.7), (0, 0.8)), 1.25])
-        camera = Camera.aimed(position, (0, 0.2, 0), (1.35, 1.08), (240, 320))
+        camera = walking_camera(x)
         cloud, stamp = photographer.take(camera, faults, lamps, SEED).cloud, 1 + number / _RATE
         # Whole centimetres compress to a third of the size.
         depth = (cloud.xyz[..., 2].round(2) * UNITS_PER_METRE).round().astype(np.uint16)
@@ -59,7 +64,9 @@ def write_demo_walk(folder: Path) -> None:
                 folder / name / f"{number:02}.{suffix}", quality=88, optimize=True
             )
             tables[name].append(f"{stamp:.3f} {name}/{number:02}.{suffix}")
-        pose = " ".join(f"{value:.5f}" for value in (*position, *camera.pose.quaternion))
+        pose = " ".join(
+            f"{value:.5f}" for value in (*camera.pose.translation, *camera.pose.quaternion)
+        )
         tables["groundtruth"].append(f"{stamp:.3f} {pose}")
     tables["intrinsics"] = [" ".join(f"{value:.3f}" for value in camera.intrinsics)]
     for name, lines in tables.items():

@@ -1,0 +1,97 @@
+"""Memory and latency of the real node over a long walk, with 640 by 480 clouds at 30 Hz.
+
+Run it under tests/isolated.sh. The walk is the demo's, there and back, with TF and speech, and
+its odometry drifts sideways, so that remembered objects keep piling up.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+import time
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from visualization_msgs.msg import MarkerArray
+
+from mlcv_ros.cloud.messages import nanoseconds
+from mlcv_ros.cloud.pose import Pose
+from tests.rig import Rig, cloud_message, link
+from tests.worlds import record_audio, records
+from training.simulator.demo_walk import demo_room, walking_camera
+from training.simulator.sensor import DepthFaults
+from training.simulator.views import Photographer
+
+RATE_HZ = 30
+_PLACES = np.linspace(-5.0, 2.2, 181)  # 1.2 m/s
+_LAP_SHIFT_M = 10.0
+
+
+def walk() -> list[tuple[Any, Pose]]:
+    """Rendered at half the size, which is four times as quick, and then enlarged."""
+    photographer, frames = Photographer(demo_room()), []
+    for x in _PLACES:
+        camera = walking_camera(x)
+        cloud = photographer.take(
+            camera, DepthFaults(noise=0.001), np.array([[0, 0, 2.2]]), 0
+        ).cloud
+        xyz, rgb = (np.asarray(part).repeat(2, 0).repeat(2, 1) for part in (cloud.xyz, cloud.rgb))
+        frames.append((cloud_message(records(replace(cloud, xyz=xyz, rgb=rgb))), camera.pose))
+    return frames + frames[-2:0:-1]
+
+
+def soak(minutes: float, rows: int) -> None:
+    frames, steps, sent = walk(), count(), []
+    delays: dict[int, float] = {}
+    with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
+        tf, camera = rig.show(link("odom", "camera", frames[0][1]), "/tf"), rig.show(frames[0][0])
+        rig.until(lambda: "Ready." in rig.speech)
+
+        def advance(message: Any) -> None:
+            if message is rig.frames[camera]:
+                lap, step = divmod(next(steps), len(frames))
+                drift = Pose.from_yaw(0, (0, _LAP_SHIFT_M * (lap + step / len(frames)), 0))
+                rig.frames[camera] = frames[step][0]
+                rig.frames[tf] = link("odom", "camera", drift @ frames[step][1])
+                sent.append(step)
+
+        def time_it(array: MarkerArray) -> None:
+            stamp = nanoseconds(array.markers[0].header)
+            delays.setdefault(stamp, (time.time_ns() - stamp) * 1e-6)
+
+        rig.on_send = advance
+        # Markers carry their cloud's stamp, and are the last thing published for it.
+        rig.listen(MarkerArray, "markers", time_it)
+        print("| Minute | Hz | Answered | Median, ms | 95th, ms | Captions, Hz | MB | Faults |")
+        print("|---|---|---|---|---|---|---|---|")
+        for row in range(1, rows + 1):
+            for gathered in (sent, delays, *rig.heard.values()):
+                gathered.clear()
+            rig.wait(seconds := 60 * minutes / rows)
+            median, high = np.percentile(list(delays.values()), (50, 95))
+            faults = sum("," not in sentence for sentence in rig.speech)
+            print(
+                f"| {row * minutes / rows:g} | {len(sent) / seconds:.1f} "
+                f"| {len(delays) / len(sent):.1%} | {median:.0f} | {high:.0f} "
+                f"| {len(rig.heard['captions']) / seconds:.1f} "
+                f"| {rig.memory / 1e6:.0f} | {faults} |",
+                flush=True,
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--rows", type=int, default=6)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["ALSA_CONFIG_PATH"] = str(record_audio(Path(folder) / "sound.raw"))
+        soak(options.minutes, options.rows)
+
+
+if __name__ == "__main__":
+    main()

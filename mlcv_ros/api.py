@@ -1,0 +1,59 @@
+"""The pipeline for Python programs: an array of points in, a Report out."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlcv_ros.cloud.fields import cloud_from_array
+from mlcv_ros.errors import InputError, reading
+from mlcv_ros.guide.phrasing import description
+from mlcv_ros.network.recognizer import Recognizer
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.report import FoundFloor, FoundHazard, FoundObject, Report, report
+from mlcv_ros.settings import Settings
+
+__all__ = ["FoundFloor", "FoundHazard", "FoundObject", "InputError", "Report", "describe"]
+
+_recognizer = lru_cache(maxsize=2)(Recognizer)
+_one_at_a_time = threading.Lock()  # a CUDA graph has one set of buffers
+
+
+def describe(
+    points: ArrayLike,
+    colours: ArrayLike | None = None,
+    *,
+    sensor_height: float | None = None,
+    axes: str = "",
+    as_map: bool = False,
+    model: str | PathLike[str] | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+) -> Report:
+    """The objects, hazards and floor in one cloud, as `mlcv describe` would give them.
+
+    `points` is (N, 3) or (rows, columns, 3), in metres, in the sensor's frame. `colours` has the
+    same shape, and runs to 1 or 255; it may instead be three more columns of `points`. The first
+    call loads the model. Raises InputError, which names the cause, for anything unusable.
+    """
+    if device not in ("auto", "cpu", "cuda"):
+        raise InputError(f"device must be auto or cpu or cuda, not {device!r}")
+    with reading("array"):
+        cloud = cloud_from_array(
+            np.asarray(points), None if colours is None else np.asarray(colours)
+        )
+    height = sensor_height.item() if isinstance(sensor_height, np.generic) else sensor_height
+    pipeline = Pipeline(Settings(sensor_height=height, axes=axes))
+    with _one_at_a_time:
+        scene = pipeline.process_alone(
+            cloud, _recognizer(Path(model) if model else None, device), as_map
+        )
+    if pipeline.recognition and pipeline.recognition.limitation:
+        warnings.warn(pipeline.recognition.limitation, stacklevel=2)
+    return report(scene, "array", description(scene, pipeline.settings.speech))

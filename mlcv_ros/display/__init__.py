@@ -1,0 +1,1 @@
+"""Scenes for the eyes of sighted helpers: ROS messages, recordings and pictures."""

@@ -1,0 +1,88 @@
+"""A scene as RViz markers, in the cloud's own frame."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box
+from mlcv_ros.display import shapes
+from mlcv_ros.display.messages import Messages
+from mlcv_ros.scene.records import Scene
+from mlcv_ros.settings import Corridor
+
+_CUBE, _LINE_LIST, _TEXT, _DELETE_ALL = 1, 5, 9, 3
+_LIFETIME_S = 2
+_TEXT_M, _LINE_M, _LEAST_EDGE_M = 0.17, 0.02, 0.02
+
+
+def scene_markers(scene: Scene, corridor: Corridor, messages: Messages) -> Any:
+    sheet = _Sheet(scene, messages)
+    for thing in scene.objects:
+        colour, strength = shapes.colour_of(thing.label), 1.0 if thing.in_view else 0.45
+        sheet.add("boxes", thing.id, _CUBE, thing.box, colour, 0.2 * strength)
+        sheet.outline("outlines", thing.id, thing.box, colour, strength)
+        sheet.text(
+            "labels", thing.id, thing.label + "?" * thing.doubtful, shapes.top_of(thing.box), colour
+        )
+    for number, hazard in enumerate(scene.hazards):
+        slab = shapes.hazard_box(hazard)
+        sheet.add("hazards", number, _CUBE, slab, shapes.HAZARD, 0.9)
+        # Below the slab and before it, clear of the label of any object that it belongs to.
+        place = slab.centre - (
+            0.3,
+            0,
+            slab.size[2] / 2 + (2 * _TEXT_M if hazard.bottom > 0.5 else 0),
+        )
+        sheet.text("hazard_labels", number, shapes.hazard_label(hazard), place, shapes.WHITE)
+    if not scene.glance.map_origin:
+        sheet.outline("corridor", 0, shapes.corridor_box(corridor), shapes.WHITE, 0.35)
+    return messages.make("visualization_msgs/MarkerArray", markers=sheet.markers)
+
+
+class _Sheet:
+    """Starts by clearing every namespace, so that nothing of the last scene stays."""
+
+    def __init__(self, scene: Scene, messages: Messages) -> None:
+        self._messages, self._frame_from_user = messages, scene.glance.frame_from_user
+        self._header = messages.header(scene.glance.cloud)
+        self._lifetime = messages.make("builtin_interfaces/Duration", sec=_LIFETIME_S, nanosec=0)
+        self.markers = [self._marker(action=_DELETE_ALL)]
+
+    def add(
+        self, space: str, number: int, kind: int, box: Box, colour: shapes.Colour, alpha: float,
+        **fields: Any,
+    ) -> None:  # fmt: skip
+        if not np.isfinite([box.centre, box.size]).all():
+            return
+        red, green, blue = (channel / 255 for channel in colour)
+        self.markers.append(
+            self._marker(
+                ns=space, id=number, type=kind, lifetime=self._lifetime,
+                pose=self._messages.pose(self._frame_from_user @ box.pose),
+                scale=self._messages.vector(np.maximum(box.size, _LEAST_EDGE_M)),
+                color=self._messages.make("std_msgs/ColorRGBA", r=red, g=green, b=blue, a=alpha),
+                **fields,
+            )
+        )  # fmt: skip
+
+    def outline(
+        self, space: str, number: int, box: Box, colour: shapes.Colour, alpha: float
+    ) -> None:
+        if np.isfinite(box.size).all():
+            ends = shapes.edges(Box(Pose(), box.size)).reshape(-1, 3)
+            pen, points = Box(box.pose, np.full(3, _LINE_M)), list(map(self._messages.point, ends))
+            self.add(space, number, _LINE_LIST, pen, colour, alpha, points=points)
+
+    def text(
+        self, space: str, number: int, text: str, foot: np.ndarray, colour: shapes.Colour
+    ) -> None:
+        # RViz 2 takes scale.x as the width of a space: https://github.com/ros2/rviz/issues/1336
+        size = np.array([_TEXT_M / 3, _TEXT_M, _TEXT_M])
+        place = Box(Pose.from_yaw(0, foot + (0, 0, _TEXT_M)), size)
+        self.add(space, number, _TEXT, place, colour, 1.0, text=text)
+
+    def _marker(self, **fields: Any) -> Any:
+        return self._messages.make("visualization_msgs/Marker", header=self._header, **fields)

@@ -1,0 +1,75 @@
+"""The shapes, colours and words that markers and pictures share. All is in the user's frame."""
+
+from __future__ import annotations
+
+import zlib
+from itertools import combinations, product
+
+import numpy as np
+
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.sighting import Box
+from mlcv_ros.scene.records import FALLS, Hazard
+from mlcv_ros.settings import Corridor
+
+Colour = tuple[int, int, int]
+WHITE: Colour = (255, 255, 255)
+HAZARD: Colour = (255, 80, 20)
+# Paul Tol's light scheme for colour-blind viewers, less its orange, which is near the hazards'.
+_PALETTE: dict[tuple[str, ...], Colour] = {
+    ("chair",): (153, 221, 255),
+    ("sofa",): (68, 187, 153),
+    ("table", "desk", "counter"): (238, 221, 136),
+    ("door",): (187, 204, 51),
+    ("person",): (255, 170, 187),
+    ("cabinet", "bookshelf"): (119, 170, 221),
+    ("bed",): (170, 170, 0),
+}
+_UNNAMED: Colour = (221, 221, 221)
+_CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
+_EDGES = np.array([(a, b) for a, b in combinations(_CUBE, 2) if abs(a - b).sum() == 1])
+_FOOTPRINT = _CUBE[[0, 2, 6, 4]]
+
+
+def colour_of(label: str) -> Colour:
+    """Always the same for a class. There are more classes than safe colours, so rare ones share."""
+    colours = list(_PALETTE.values())
+    spare = _UNNAMED if label == "other" else colours[zlib.crc32(label.encode()) % len(colours)]
+    return next((colour for labels, colour in _PALETTE.items() if label in labels), spare)
+
+
+def hazard_label(hazard: Hazard) -> str:
+    return f"{hazard.kind.replace('_', ' ').upper()} {hazard.distance:.1f} m"
+
+
+def hazard_box(hazard: Hazard) -> Box:
+    """A slab on its leading edge."""
+    top = 0.04 if hazard.kind in FALLS else hazard.top or hazard.bottom + 0.5
+    centre = hazard.distance, hazard.left, (hazard.bottom + top) / 2
+    size = 0.08, max(2 * hazard.half_width, 0.1), max(top - hazard.bottom, 0.04)
+    return Box(Pose.from_yaw(0, centre), np.array(size))
+
+
+def corridor_box(corridor: Corridor) -> Box:
+    size = np.array([corridor.length, corridor.width, corridor.height])
+    return Box(Pose.from_yaw(0, size * (0.5, 0, 0.5)), size)
+
+
+def edges(box: Box) -> np.ndarray:
+    """(12, 2, 3)"""
+    return box.pose.apply(_EDGES * box.size)
+
+
+def footprint(box: Box) -> np.ndarray:
+    """(4, 3), in order around it."""
+    return box.pose.apply(_FOOTPRINT * box.size)
+
+
+def top_of(box: Box) -> np.ndarray:
+    return box.centre + (0, 0, box.size[2] / 2)
+
+
+def shades(heights: np.ndarray) -> np.ndarray:
+    """(N, 3) grays for points without colour: the floor is dark, and what is higher is lighter."""
+    gray = np.interp(heights, (0, 0.1, 2), (70, 110, 225)).astype(np.uint8)
+    return np.repeat(gray[:, None], 3, 1)

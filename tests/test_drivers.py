@@ -1,0 +1,99 @@
+"""Each driver's cloud, from its bytes to a scene, by its preset and without one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import yaml
+
+from mlcv_ros.cloud.axes import OPTICAL
+from mlcv_ros.cloud.messages import decode_cloud
+from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.pipeline import Pipeline
+from mlcv_ros.scene.report import report
+from mlcv_ros.settings import Settings
+from tests.drivers import CAMERAS, SPINNERS, sweep
+from tests.worlds import (
+    DEMO_PLACES,
+    FLOOR,
+    ROOT,
+    WORLDS,
+    camera_at,
+    demo_cloud,
+    look,
+    plain_message,
+)
+
+PRESETS = yaml.safe_load((ROOT / "config/cameras.yaml").read_text())
+
+
+def decoded(driver, cloud):
+    return replace(decode_cloud(plain_message(driver.records(cloud))), frame=driver.frame)
+
+
+def pipeline_for(driver, preset=True):
+    return Pipeline(Settings(axes=PRESETS[driver.preset].get("axes", "") if preset else ""))
+
+
+def found(glance):
+    return [(hazard.kind, pytest.approx(hazard.distance, abs=0.35)) for hazard in glance.hazards]
+
+
+@pytest.mark.parametrize("preset", [True, False], ids=["preset", "topic alone"])
+@pytest.mark.parametrize("name", CAMERAS)
+def test_one_scene_in_every_layout_gives_the_same_objects(name, preset, recognizer):
+    driver = CAMERAS[name]
+    scene = pipeline_for(driver, preset).process(decoded(driver, demo_cloud()), recognizer)
+    record = report(scene, "", [])
+    assert record.image_features == (driver.rgb_at is not None)
+    assert record.floor.height_m == pytest.approx(1.25, abs=0.03)
+    assert [(hazard.kind, round(hazard.distance_m, 1)) for hazard in record.hazards] == [
+        ("obstacle", 3.8)
+    ]
+    # Geometry alone does not make out the far chair.
+    wanted = {"sofa", "table", "chair"} if record.image_features else {"sofa", "table"}
+    assert wanted <= {thing.label for thing in record.objects} <= DEMO_PLACES.keys()
+    for thing in record.objects:
+        place = driver.from_optical.apply(np.array(DEMO_PLACES[thing.label]))
+        assert np.linalg.norm(thing.center - place) < 0.5
+
+
+@pytest.mark.parametrize("kind", [None, "obstacle", "drop", "floor_unseen"])
+@pytest.mark.parametrize("name", SPINNERS)
+def test_a_lidars_rings_show_each_hazard_and_its_gaps_none(name, kind):
+    cloud, _ = sweep(name, WORLDS.get(kind, [FLOOR]))
+    glance = pipeline_for(SPINNERS[name]).watch(decoded(SPINNERS[name], cloud), 0)
+    assert found(glance) == ([(kind, 2.45)] if kind else [])
+    assert glance.floor.height == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("parent", ["base_footprint", "os_sensor"])
+@pytest.mark.parametrize("yaw", [np.pi, np.pi / 2])
+def test_tf_says_which_way_a_lidar_faces(parent, yaw):
+    cloud, pose = sweep("ouster", WORLDS["drop"], yaw=yaw)
+    pipeline = Pipeline(Settings())
+    pipeline.tree.add(parent, cloud.frame, pose, None)
+    assert found(pipeline.watch(cloud, 0)) == [("drop", 2.5)]
+
+
+def test_a_lidar_does_not_warn_of_its_own_user():
+    user = (-0.95, -0.2, 0), (-0.65, 0.2, 1.8)
+    cloud, _ = sweep("ouster", [FLOOR, user], yaw=0)
+    assert Pipeline(Settings(user_offset=(-0.8, 0))).watch(cloud, 0).hazards == []
+
+
+@pytest.mark.parametrize(("height", "said"), [(0.5, []), (1.3, ["floor_hidden"])])
+def test_a_mount_that_cannot_see_falls_is_reported(height, said):
+    pipeline = Pipeline(Settings(sensor_height=height))
+    pipeline.watch(sweep("velodyne", [FLOOR], height)[0], 0)
+    assert pipeline.announcer.faults.active(5) == said
+
+
+def test_body_axes_under_an_optical_frame_are_turned_for_tf_and_for_the_markers():
+    camera, driver, pipeline = camera_at(), CAMERAS["gazebo harmonic"], Pipeline(Settings())
+    pipeline.tree.add("base_footprint", driver.frame, camera.pose, None)
+    cloud = look(WORLDS["obstacle"], camera)
+    glance = pipeline.watch(decoded(replace(driver, rgb_at=None), cloud), 0)
+    assert (found(glance), glance.mount_doubt) == ([("obstacle", 2.5)], None)
+    assert np.allclose(glance.frame_from_user.rotation, camera.pose.rotation.T)
+    assert np.allclose(glance.frame_from_cloud.rotation, Pose(OPTICAL.matrix).inverse().rotation)
