@@ -6,17 +6,21 @@ SYSTEM_PACKAGES = alsa-utils cmake default-jre-headless espeak-ng g++ iproute2 s
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test system-packages
+.PHONY: demo test lint system-packages
 
 demo: $(VENV)/.runtime
 	$(VENV)/bin/mlcv demo
 
-test: system-packages $(VENV)/.tests
+# Without the MALLOC settings, glibc maps every large tensor afresh, which is slow.
+test: lint
+	OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483648 \
+		tests/isolated.sh $(VENV)/bin/python -m pytest \
+		--numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10
+
+lint: system-packages $(VENV)/.tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	OMP_NUM_THREADS=1 tests/isolated.sh $(VENV)/bin/python -m pytest \
-		--numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 system-packages:
 	@dpkg -s $(SYSTEM_PACKAGES) > /dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
@@ -24,12 +28,12 @@ system-packages:
 
 $(VENV)/.runtime: setup.py
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet '$(TORCH)'
-	$(VENV)/bin/pip install --quiet --editable .
+	$(VENV)/bin/pip install --quiet --no-compile '$(TORCH)'
+	$(VENV)/bin/pip install --quiet --no-compile --editable .
 	touch $@
 
 $(VENV)/.tests: $(VENV)/.runtime tests/requirements.txt | system-packages
-	$(VENV)/bin/pip install --quiet --editable '.[train]' --requirement tests/requirements.txt
+	$(VENV)/bin/pip install --quiet --no-compile --editable '.[train]' --requirement tests/requirements.txt
 	tests/messages/build.sh tests/messages/tf2_msgs tests/messages/vision_msgs
 	$(VENV)/bin/python -c 'from mlcv_ros.network.encoder import encoder_folder; encoder_folder()'
 	touch $@

@@ -1,6 +1,6 @@
 """Memory and latency of the real node over a long walk, with 640 by 480 clouds at 30 Hz.
 
-Run it under tests/isolated.sh. The walk is the demo's, there and back, with TF and speech, and
+Run it under tests/isolated.sh. The walk is the demo's, there and back, with TF, speech and a display, and
 its odometry drifts sideways, so that remembered objects keep piling up.
 """
 
@@ -9,16 +9,16 @@ from __future__ import annotations
 import argparse
 import os
 import tempfile
-import time
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
-from mlcv_ros.cloud.messages import nanoseconds
 from mlcv_ros.cloud.pose import Pose
 from tests.rig import Rig, cloud_message, link
 from tests.worlds import record_audio, records
@@ -46,7 +46,7 @@ def walk() -> list[tuple[Any, Pose]]:
 
 def soak(minutes: float, rows: int) -> None:
     frames, steps, sent = walk(), count(), []
-    delays: dict[int, float] = {}
+    delays: list[float] = []
     with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
         tf, camera = rig.show(link("odom", "camera", frames[0][1]), "/tf"), rig.show(frames[0][0])
         rig.until(lambda: "Ready." in rig.speech)
@@ -59,26 +59,31 @@ def soak(minutes: float, rows: int) -> None:
                 rig.frames[tf] = link("odom", "camera", drift @ frames[step][1])
                 sent.append(step)
 
-        def time_it(array: MarkerArray) -> None:
-            stamp = nanoseconds(array.markers[0].header)
-            delays.setdefault(stamp, (time.time_ns() - stamp) * 1e-6)
+        def time_it(array: DiagnosticArray) -> None:
+            values = {pair.key: pair.value for pair in array.status[0].values}
+            delays.append(1000 * float(values["stamp_age_s"]))  # when its hazards were found
 
         rig.on_send = advance
-        # Markers carry their cloud's stamp, and are the last thing published for it.
-        rig.listen(MarkerArray, "markers", time_it)
-        print("| Minute | Hz | Answered | Median, ms | 95th, ms | Captions, Hz | MB | Faults |")
-        print("|---|---|---|---|---|---|---|---|")
+        rig.node.create_subscription(DiagnosticArray, "/diagnostics", time_it, 10)
+        # As RViz would, but without decoding them, which would slow this process's sending.
+        for kind, topic in ((MarkerArray, "markers"), (PointCloud2, "preview")):
+            rig.node.create_subscription(kind, f"/captioner/{topic}", lambda _: None, 1, raw=True)
+        print("| Minute | Hz | Answered | Median, ms | 95th, ms | Captions, Hz ", end="")
+        print("| Objects | MB | Faults |")
+        print("|---|---|---|---|---|---|---|---|---|")
         for row in range(1, rows + 1):
             for gathered in (sent, delays, *rig.heard.values()):
                 gathered.clear()
             rig.wait(seconds := 60 * minutes / rows)
-            median, high = np.percentile(list(delays.values()), (50, 95))
+            median, high = np.percentile(delays, (50, 95))
+            # Each recognition publishes one more scene.
+            answered = len(rig.heard["scene"]) - len(rig.heard["captions"])
             faults = sum("," not in sentence for sentence in rig.speech)
             print(
                 f"| {row * minutes / rows:g} | {len(sent) / seconds:.1f} "
-                f"| {len(delays) / len(sent):.1%} | {median:.0f} | {high:.0f} "
+                f"| {answered / len(sent):.1%} | {median:.0f} | {high:.0f} "
                 f"| {len(rig.heard['captions']) / seconds:.1f} "
-                f"| {rig.memory / 1e6:.0f} | {faults} |",
+                f"| {len(rig.scene['objects'])} | {rig.memory / 1e6:.0f} | {faults} |",
                 flush=True,
             )
 

@@ -28,8 +28,8 @@ ARGUMENTS = {
     "params_file": "A YAML file of parameters",
     "use_sim_time": "true under a simulator or a bag's clock",
 }
-PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-OWN_TRANSPORT = PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS"
+OLD_PROFILE, NEW_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+OWN_TRANSPORT = OLD_PROFILE, NEW_PROFILE, "FASTDDS_BUILTIN_TRANSPORTS"
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -74,7 +74,9 @@ def dds_profile() -> list[Action]:
     if any(os.environ.get(name) for name in OWN_TRANSPORT):
         return []
     name = "fastdds_localhost.xml" if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
-    return [SetEnvironmentVariable(PROFILE, str(CONFIG / name))]
+    # Kilted renamed the variable, and warns of the old name.
+    variable = NEW_PROFILE if os.environ.get("ROS_DISTRO", "") >= "kilted" else OLD_PROFILE
+    return [SetEnvironmentVariable(variable, str(CONFIG / name))]
 
 
 def rviz(clock: dict[str, bool]) -> Action:

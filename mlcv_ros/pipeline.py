@@ -49,14 +49,12 @@ class Pipeline:
             glance = self._footing.place_map(cloud, now)
         else:
             glance = self._footing.place(cloud, now)
-        was_frozen = self.liveness.frozen
+        was_frozen, since = self.liveness.frozen, self.liveness.unchanged_since
         self.liveness.notice(glance)
-        jumped = not glance.map_origin and self.odometry.jumped(glance)
-        # What a frozen camera showed was remembered in the wrong places.
-        if jumped or (was_frozen and not self.liveness.frozen):
-            self._hazards, self._world_began = HazardWatch(self.settings.corridor), now
-            self._tracker.forget()
-            self.announcer.forget()
+        if not glance.map_origin and self.odometry.jumped(glance):
+            self._forget(float("-inf"), now)
+        elif was_frozen and not self.liveness.frozen:
+            self._forget(since, now)  # what it showed meanwhile was remembered in the wrong places
         self.announcer.walking = self.odometry.walking
         self._note_faults(glance)
         hazards = [] if glance.map_origin else self._hazards.update(glance)
@@ -102,6 +100,12 @@ class Pipeline:
         return self.tree.stale_link(
             self.settings.fixed_frame, glance.cloud.frame, glance.cloud.stamp
         )
+
+    def _forget(self, since: float, now: float) -> None:
+        self._world_began = now
+        self._hazards.forget(since)
+        self._tracker.forget(since)
+        self.announcer.forget()
 
     def _note_faults(self, glance: Glance) -> None:
         faults = {

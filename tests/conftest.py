@@ -12,6 +12,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no process is left working alone at the end."""
+    longest = "overfit", "node_faults", "fitting", "training", "hazards", "install"
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"

@@ -109,9 +109,8 @@ class Rig:
             self.node.destroy_node()
             rclpy.shutdown(context=self.context)
 
-    def listen(self, kind, topic, callback=None):
-        callback = callback or self.heard[topic].append
-        self.node.create_subscription(kind, f"/captioner/{topic}", callback, 100)
+    def listen(self, kind, topic):
+        self.node.create_subscription(kind, f"/captioner/{topic}", self.heard[topic].append, 100)
 
     def show(self, message, topic="/points", qos=5):
         publisher = self.node.create_publisher(type(message), topic, qos)

@@ -85,6 +85,22 @@ def test_a_map_gets_objects_from_its_origin_and_no_hazards(mlcv, tmp_path):
     assert (record["hazards"], sofa["center"][1]) == ([], pytest.approx(1.6, abs=0.3))
 
 
+@pytest.mark.parametrize(("turn", "axes"), [((1, 0, 0, 0), "-z,y"), ((-1, 0, 0, 1), "y,z")])
+def test_a_camera_on_other_axes_is_refused_until_they_are_given(mlcv, tmp_path, turn, axes):
+    cloud = flattened(demo_cloud()) if axes == "-z,y" else demo_cloud()
+    turned = replace(cloud, xyz=Pose.from_quaternion(turn, (0, 0, 0)).apply(cloud.xyz))
+    path = write_pcd(tmp_path / "a.pcd", turned)
+    assert "set axes to FORWARD,UP" in mlcv("describe", path, status=2)[1]
+    assert "Sofa, ahead left," in mlcv("describe", f"--axes={axes}", path)[0]
+
+
+def test_a_map_without_objects_is_not_said_to_be_free_of_hazards(mlcv, tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).uniform((-3, -3, 0), (3, 3, 0), (9000, 3)))
+    assert mlcv("describe", "--json", tmp_path / "a.npy")[0][0]["speech"] == [
+        "No objects found in the map."
+    ]
+
+
 def test_a_bad_file_gets_one_line_and_the_others_are_still_described(mlcv, frame, tmp_path):
     out, errors = mlcv("describe", tmp_path / "gone.pcd", frame, status=2)
     assert errors == f"mlcv: {tmp_path / 'gone.pcd'}: no such file or folder\n"

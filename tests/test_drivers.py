@@ -23,6 +23,7 @@ from tests.worlds import (
     look,
     plain_message,
 )
+from training.simulator.render import Camera
 
 PRESETS = yaml.safe_load((ROOT / "config/cameras.yaml").read_text())
 
@@ -97,3 +98,13 @@ def test_body_axes_under_an_optical_frame_are_turned_for_tf_and_for_the_markers(
     assert (found(glance), glance.mount_doubt) == ([("obstacle", 2.5)], None)
     assert np.allclose(glance.frame_from_user.rotation, camera.pose.rotation.T)
     assert np.allclose(glance.frame_from_cloud.rotation, Pose(OPTICAL.matrix).inverse().rotation)
+
+
+def test_a_very_wide_camera_is_not_taken_for_a_lidar_nor_misled_by_one_garbled_cloud():
+    wide = Camera.aimed(np.array([0, 0, 1.3]), (0, 0.2, 0), np.radians([120, 120]), (300, 300))
+    cloud, pipeline = (
+        look([*WORLDS["obstacle"], ((6, -99, 0), (7, 99, 99))], wide),
+        Pipeline(Settings()),
+    )
+    pipeline.watch(replace(cloud, xyz=cloud.xyz[..., ::-1] * np.float32([1, 1, -1])), 0)
+    assert found(pipeline.watch(cloud, 1)) == [("obstacle", 2.5)]

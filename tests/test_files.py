@@ -53,7 +53,7 @@ def test_a_text_file_as_a_windows_editor_saves_it(tmp_path, name):
     pcd = (
         "# .PCD\nVERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nHEIGHT 1\n"
     )
-    ply = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(
+    ply = "ply\nformat ascii 1.0\ncomment café\nelement vertex 2\n" + "".join(
         f"property float {a}\n" for a in "xyz"
     )
     header = {
@@ -173,7 +173,7 @@ def test_a_tum_folder_of_another_size_needs_intrinsics(tmp_path):
         ("a.pcd", lambda data: data.replace(b"POINTS 50", b"POINTS 5000000000"), "over the limit"),
         (
             "a.ply",
-            lambda data: b"ply\nformat ascii 1.0\nelement vertex 9000000000\n",
+            lambda data: b"ply\nformat ascii 1.0\nelement vertex 9000000000\nend_header\n",
             "over the limit",
         ),
         ("a.npy", lambda data: data, "not a valid NPY"),

@@ -82,3 +82,9 @@ def test_every_layout_gives_the_same_upright_picture(layout):
     )
     difference = take_picture(other, OPTICAL).image - take_picture(cloud, OPTICAL).image
     assert difference.abs().mean() < (0.001 if turns else 0.05)
+
+
+@given(st.tuples(*[st.sampled_from([-1, -0.3, 0, 1e-9, 0.7, 1])] * 4).filter(any))
+def test_a_quaternion_survives_being_a_pose(xyzw):
+    unit = np.array(xyzw) / np.linalg.norm(xyzw)
+    assert abs(Pose.from_quaternion(xyzw, (0, 0, 0)).quaternion @ unit) == pytest.approx(1)

@@ -94,7 +94,7 @@ def test_a_display_gets_a_light_cloud_and_a_level_frame_though_the_camera_has_no
     )
     rig.until(lambda: rig.heard["preview"] and tree.joins(USER_FRAME, "camera"))
     cloud = decode_cloud(rig.heard["preview"][-1])
-    assert (cloud.frame, len(cloud.sample.xyz)) == ("camera", len(demo_cloud().sample.xyz))
+    assert (cloud.frame, 20_000 < cloud.xyz.shape[1] <= 40_000) == ("camera", True)
     heights = tree.lookup(USER_FRAME, "camera", 0).apply(cloud.sample.xyz)[:, 2]
     assert np.percentile(heights, 20) == pytest.approx(0, abs=0.02)
 

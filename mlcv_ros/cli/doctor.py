@@ -17,6 +17,7 @@ from mlcv_ros.cli.progress import Progress
 from mlcv_ros.errors import InputError, gist
 
 _PROBE_S = 30
+_PROFILE_VARIABLES = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
 _SHARED_MEMORY_MB = 256  # the DDS profile takes 64 MB for each process
 _SOCKET_BUFFER = 10 * 2**20
 
@@ -128,11 +129,11 @@ def _transport(_: Namespace) -> str:
         return f"If clouds go missing, run `sudo sysctl net.core.rmem_max={_SOCKET_BUFFER}`."
     if (size := shutil.disk_usage("/dev/shm").total // 2**20) < _SHARED_MEMORY_MB:
         raise InputError(f"shared memory is only {size} MB, so large clouds will be lost")
-    if not (profile := os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")):
+    if not (profile := next(filter(None, map(os.environ.get, _PROFILE_VARIABLES)), None)):
         return (
             "Fast DDS loses large clouds by default. Before starting the camera's driver, set "
             "FASTRTPS_DEFAULT_PROFILES_FILE to this package's config/fastdds.xml."
         )
     if not Path(profile).is_file():
-        return f"FASTRTPS_DEFAULT_PROFILES_FILE names no file, so it has no effect: {profile}."
+        return f"The DDS profile has no effect, because there is no file {profile}."
     return f"The DDS profile is {profile}."

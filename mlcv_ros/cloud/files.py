@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import io
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 import numpy as np
@@ -16,6 +21,7 @@ from mlcv_ros.errors import InputError, reading
 
 _HEADER_BYTES = 65536
 _MOST_VALUES = 4096
+_NOT_ASCII = bytes(range(128, 256))  # a byte-order mark, or accents in a comment
 
 
 def read_cloud(path: Path) -> Cloud:
@@ -30,31 +36,33 @@ def refuse_empty(path: Path) -> None:
         raise InputError("the file is empty")
 
 
-def _checked_header(path: Path, *counts: str) -> list[list[str]]:
-    """Its lines, as words. Counts are checked before a reader sets memory aside for them."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        rows = (line.split() for line in file.read(_HEADER_BYTES).splitlines())
-    header = []
-    for words in filter(None, rows):
-        header.append(words)
-        if words[0] in counts:
-            check_point_count(int(words[-1]))
-        if words[0] == "COUNT" and sum(map(int, words[1:])) > _MOST_VALUES:
-            raise InputError(f"each point has more than the limit of {_MOST_VALUES:,} values")
-        if words[0] in ("DATA", "end_header"):
-            break
-    return header
+@contextmanager
+def _readable(path: Path, *counts: str) -> Iterator[BinaryIO]:
+    """A copy as the readers want it: ASCII, single spaces, and bare line ends.
 
-
-def _tidied(path: Path) -> BinaryIO:
-    """The readers want single spaces and bare line ends; editors and other writers give more."""
-    rows = (" ".join(row.split()) for row in path.read_text("utf-8-sig").splitlines())
-    return io.BytesIO("".join(f"{row}\n" for row in rows if row).encode())
+    Each of `counts` begins a header line whose number is checked before memory is set aside.
+    """
+    with path.open("rb") as file, TemporaryFile() as copy:
+        header: list[list[bytes]] = []
+        while not header or header[-1][0] not in (b"DATA", b"end_header"):
+            if file.tell() > _HEADER_BYTES or not (line := file.readline(_HEADER_BYTES)):
+                raise InputError("cut off, or not a point cloud: its header has no end")
+            header += filter(None, [line.translate(None, _NOT_ASCII).split()])
+        for keyword, *values in header:
+            if keyword.decode() in counts:
+                check_point_count(int(values[-1]))
+            if keyword == b"COUNT" and sum(map(int, values)) > _MOST_VALUES:
+                raise InputError(f"each point has more than the limit of {_MOST_VALUES:,} values")
+        text = any(words[:2] in ([b"DATA", b"ascii"], [b"format", b"ascii"]) for words in header)
+        rows = chain(header, filter(None, map(bytes.split, file)) if text else ())
+        copy.writelines(b" ".join(words) + b"\n" for words in rows)
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy
 
 
 def _read_pcd(path: Path) -> Cloud:
-    text = ["DATA", "ascii"] in _checked_header(path, "POINTS", "WIDTH", "HEIGHT")
-    with _tidied(path) if text else path.open("rb") as file:
+    with _readable(path, "POINTS", "WIDTH", "HEIGHT") as file:
         pcd = pypcd4.PointCloud.from_fileobj(cast(io.BufferedReader, file))
     header, records = pcd.metadata, np.atleast_1d(pcd.pc_data)
     if len(records) < header.points:
@@ -64,8 +72,7 @@ def _read_pcd(path: Path) -> Cloud:
 
 
 def _read_ply(path: Path) -> Cloud:
-    text = ["format", "ascii", "1.0"] in _checked_header(path, "element")
-    with _tidied(path) if text else path.open("rb") as file:
+    with _readable(path, "element") as file:
         return cloud_from_fields(np.array(plyfile.PlyData.read(file)["vertex"].data)[None])
 
 

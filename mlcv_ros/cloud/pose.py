@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,8 +29,17 @@ class Pose:
 
     @property
     def quaternion(self) -> np.ndarray:
-        """x, y, z, w."""
-        return Rotation.from_matrix(self.rotation).as_quat()
+        """x, y, z, w. SciPy takes ten times as long, and each cloud needs one for each object."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.rotation.tolist()
+        # Each row is a multiple of the answer. The longest is the most exact.
+        rows = (
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        )
+        best = rows[max(range(4), key=lambda axis: rows[axis][axis])]
+        return np.array(best) / math.hypot(*best)
 
     @property
     def yaw(self) -> float:
@@ -49,4 +59,6 @@ class Pose:
         return points @ self.rotation.T.astype(dtype) + self.translation.astype(dtype)
 
     def __matmul__(self, other: Pose) -> Pose:
-        return Pose(self.rotation @ other.rotation, self.apply(other.translation))
+        return Pose(
+            self.rotation @ other.rotation, self.rotation @ other.translation + self.translation
+        )

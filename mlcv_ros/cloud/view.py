@@ -34,7 +34,7 @@ def camera_axes(points: np.ndarray) -> Axes | None:
 
 
 def surrounds_origin(points: np.ndarray) -> bool:
-    return bool(np.linalg.norm(_mean_ray(points)) < _LEAST_FOCUS)
+    return bool(np.linalg.norm(mean_ray(points)) < _LEAST_FOCUS)
 
 
 class Patches(NamedTuple):
@@ -92,13 +92,13 @@ def survey(cloud: Cloud, axes: Axes, before: View | None = None) -> View:
     return View(axes, lens, half, density, coverage, _patches(sums), depths, rings)
 
 
-def _mean_ray(points: np.ndarray) -> np.ndarray:
+def mean_ray(points: np.ndarray) -> np.ndarray:
     rays = points[:: len(points) // 500 + 1].astype(float)
     return (rays / np.linalg.norm(rays, axis=1, keepdims=True)).sum(0) / max(len(rays), 1)
 
 
 def _lens(points: np.ndarray, axes: Axes) -> Axes:
-    middle = _mean_ray(points)
+    middle = mean_ray(points)
     length = np.linalg.norm(middle)
     if length < _LEAST_FOCUS or middle @ axes.forward > 0.55 * length:
         return axes

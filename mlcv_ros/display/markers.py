@@ -15,30 +15,30 @@ from mlcv_ros.settings import Corridor
 
 _CUBE, _LINE_LIST, _TEXT, _DELETE_ALL = 1, 5, 9, 3
 _LIFETIME_S = 2
-_TEXT_M, _LINE_M, _LEAST_EDGE_M = 0.17, 0.02, 0.02
+_TEXT_M, _LINE_M, _LEAST_EDGE_M = 0.2, 0.02, 0.02
 
 
 def scene_markers(scene: Scene, corridor: Corridor, messages: Messages) -> Any:
     sheet = _Sheet(scene, messages)
     for thing in scene.objects:
-        colour, strength = shapes.colour_of(thing.label), 1.0 if thing.in_view else 0.45
-        sheet.add("boxes", thing.id, _CUBE, thing.box, colour, 0.2 * strength)
-        sheet.outline("outlines", thing.id, thing.box, colour, strength)
-        sheet.text(
-            "labels", thing.id, thing.label + "?" * thing.doubtful, shapes.top_of(thing.box), colour
-        )
+        box, colour = thing.box, shapes.colour_of(thing.label)
+        if not np.isfinite([box.centre, box.size]).all():
+            continue
+        sheet.add("boxes", thing.id, _CUBE, box, colour, 0.25)
+        if thing.in_view:  # what is only remembered has no outline
+            sheet.lines("outlines", thing.id, shapes.edges(box), colour, 1.0)
+        # Seen from above, a deeper box reaches higher up the screen.
+        above = shapes.top_of(box) + (0, 0, _TEXT_M + 0.2 * min(box.size[:2].max(), 1.5))
+        sheet.text("labels", thing.id, thing.label + "?" * thing.doubtful, above)
     for number, hazard in enumerate(scene.hazards):
         slab = shapes.hazard_box(hazard)
-        sheet.add("hazards", number, _CUBE, slab, shapes.HAZARD, 0.9)
-        # Below the slab and before it, clear of the label of any object that it belongs to.
-        place = slab.centre - (
-            0.3,
-            0,
-            slab.size[2] / 2 + (2 * _TEXT_M if hazard.bottom > 0.5 else 0),
-        )
-        sheet.text("hazard_labels", number, shapes.hazard_label(hazard), place, shapes.WHITE)
+        sheet.add("hazards", number, _CUBE, slab, shapes.HAZARD, 1.0)
+        # Before the slab's foot, clear of the label of any object that it belongs to.
+        before = np.array([hazard.distance - 0.6, hazard.left, hazard.bottom])
+        sheet.text("hazard_labels", number, shapes.hazard_label(hazard), before)
     if not scene.glance.map_origin:
-        sheet.outline("corridor", 0, shapes.corridor_box(corridor), shapes.WHITE, 0.35)
+        outline = shapes.corridor_floor(corridor, corridor.length), shapes.corridor_end(corridor)
+        sheet.lines("corridor", 0, np.vstack(outline), shapes.WHITE, 0.45)
     return messages.make("visualization_msgs/MarkerArray", markers=sheet.markers)
 
 
@@ -55,8 +55,6 @@ class _Sheet:
         self, space: str, number: int, kind: int, box: Box, colour: shapes.Colour, alpha: float,
         **fields: Any,
     ) -> None:  # fmt: skip
-        if not np.isfinite([box.centre, box.size]).all():
-            return
         red, green, blue = (channel / 255 for channel in colour)
         self.markers.append(
             self._marker(
@@ -68,21 +66,18 @@ class _Sheet:
             )
         )  # fmt: skip
 
-    def outline(
-        self, space: str, number: int, box: Box, colour: shapes.Colour, alpha: float
+    def lines(
+        self, space: str, number: int, segments: np.ndarray, colour: shapes.Colour, alpha: float
     ) -> None:
-        if np.isfinite(box.size).all():
-            ends = shapes.edges(Box(Pose(), box.size)).reshape(-1, 3)
-            pen, points = Box(box.pose, np.full(3, _LINE_M)), list(map(self._messages.point, ends))
-            self.add(space, number, _LINE_LIST, pen, colour, alpha, points=points)
+        middle = segments.mean((0, 1))
+        points = [self._messages.point(end) for end in segments.reshape(-1, 3) - middle]
+        pen = Box(Pose.from_yaw(0, middle), np.full(3, _LINE_M))
+        self.add(space, number, _LINE_LIST, pen, colour, alpha, points=points)
 
-    def text(
-        self, space: str, number: int, text: str, foot: np.ndarray, colour: shapes.Colour
-    ) -> None:
+    def text(self, space: str, number: int, text: str, place: np.ndarray) -> None:
         # RViz 2 takes scale.x as the width of a space: https://github.com/ros2/rviz/issues/1336
-        size = np.array([_TEXT_M / 3, _TEXT_M, _TEXT_M])
-        place = Box(Pose.from_yaw(0, foot + (0, 0, _TEXT_M)), size)
-        self.add(space, number, _TEXT, place, colour, 1.0, text=text)
+        letters = Box(Pose.from_yaw(0, place), np.array([_TEXT_M / 3, _TEXT_M, _TEXT_M]))
+        self.add(space, number, _TEXT, letters, shapes.WHITE, 1.0, text=text)
 
     def _marker(self, **fields: Any) -> Any:
         return self._messages.make("visualization_msgs/Marker", header=self._header, **fields)

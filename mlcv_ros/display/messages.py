@@ -26,7 +26,7 @@ class Messages:
         return self.make("std_msgs/Header", stamp=stamp, frame_id=frame or frame_of(cloud))
 
     def point(self, values: np.ndarray, kind: str = "Point") -> Any:
-        x, y, z = map(float, values)
+        x, y, z = values.astype(float).tolist()
         return self.make(f"geometry_msgs/{kind}", x=x, y=y, z=z)
 
     def vector(self, values: np.ndarray) -> Any:

@@ -19,7 +19,6 @@ from mlcv_ros.settings import Settings
 _VIEW, _PLAN, _GAP, _HEADING = (720, 540), (540, 540), 8, 34
 WIDTH = _VIEW[0] + _GAP + _PLAN[0]
 _MOST_POINTS, _MOST_LINES, _LINE_HEIGHT, _LINE_LETTERS = 1_000_000, 30, 27, 135
-_CEILING_M = 2.1  # what is higher would hide the plan
 _WIDEST_TANGENT = 1.2
 
 
@@ -63,7 +62,7 @@ def _view(
             f"The {'lidar' if view.rings else 'camera'}'s view ahead. Black is where no depth came."
         )
     else:
-        low = points[:, 2] < _CEILING_M
+        low = points[:, 2] < shapes.CEILING_M
         points, rgb, title = points[low], rgb[low], "The map, from above and behind."
         lens_from_user = _overlook(_bounds(scene, points))
     local = lens_from_user.apply(points[::16])
@@ -107,7 +106,7 @@ def _bounds(scene: Scene, points: np.ndarray) -> np.ndarray:
 def _plan(
     scene: Scene, settings: Settings, points: np.ndarray, rgb: np.ndarray
 ) -> tuple[Panel, str]:
-    shown = points[:, 2] < _CEILING_M
+    shown = points[:, 2] < shapes.CEILING_M
     if not scene.glance.map_origin:
         shown &= np.hypot(*points.T[:2]) < 2 * settings.corridor.length
     points = points[shown]
@@ -141,11 +140,10 @@ def _plan(
 
 def _draw_corridor(panel: Panel, scene: Scene, settings: Settings) -> None:
     if scene.glance.floor and not scene.glance.map_origin:
-        corners = shapes.footprint(shapes.corridor_box(settings.corridor))
         # It ends at the first thing in the way, so that it is not drawn over that thing.
         solid = (hazard.distance for hazard in scene.hazards if hazard.kind != "overhead")
-        corners[:, 0] = corners[:, 0].clip(max=min(solid, default=np.inf))
-        panel.outline(np.stack([corners, np.roll(corners, 1, 0)], 1), shapes.WHITE)
+        length = min(solid, default=settings.corridor.length)
+        panel.outline(shapes.corridor_floor(settings.corridor, length), shapes.WHITE)
 
 
 def _legend(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _PALETTE: dict[tuple[str, ...], Colour] = {
     ("bed",): (170, 170, 0),
 }
 _UNNAMED: Colour = (221, 221, 221)
+CEILING_M = 2.2  # points higher than this would hide the room from above
 _CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
 _EDGES = np.array([(a, b) for a, b in combinations(_CUBE, 2) if abs(a - b).sum() == 1])
 _FOOTPRINT = _CUBE[[0, 2, 6, 4]]
@@ -43,16 +44,26 @@ def hazard_label(hazard: Hazard) -> str:
 
 
 def hazard_box(hazard: Hazard) -> Box:
-    """A slab on its leading edge."""
-    top = 0.04 if hazard.kind in FALLS else hazard.top or hazard.bottom + 0.5
-    centre = hazard.distance, hazard.left, (hazard.bottom + top) / 2
-    size = 0.08, max(2 * hazard.half_width, 0.1), max(top - hazard.bottom, 0.04)
+    """A slab on its leading edge: upright for a thing, and flat for a fall."""
+    top, depth = (0.04, 0.4) if hazard.kind in FALLS else (hazard.top or hazard.bottom + 0.5, 0.08)
+    centre = hazard.distance + depth / 2, hazard.left, (hazard.bottom + top) / 2
+    size = depth, max(2 * hazard.half_width, 0.1), max(top - hazard.bottom, 0.04)
     return Box(Pose.from_yaw(0, centre), np.array(size))
 
 
-def corridor_box(corridor: Corridor) -> Box:
-    size = np.array([corridor.length, corridor.width, corridor.height])
-    return Box(Pose.from_yaw(0, size * (0.5, 0, 0.5)), size)
+def corridor_floor(corridor: Corridor, length: float) -> np.ndarray:
+    """(4, 2, 3) its edges on the floor."""
+    corners = (_FOOTPRINT + (0.5, 0, 0.5)) * (length, corridor.width, 0)
+    return np.stack([corners, np.roll(corners, 1, 0)], 1)
+
+
+def corridor_end(corridor: Corridor) -> np.ndarray:
+    """(3, 2, 3) a frame like a door's, which shows its height."""
+    left, top = corridor.width / 2, corridor.height
+    corners = [
+        (corridor.length, y, z) for y, z in ((left, 0), (left, top), (-left, top), (-left, 0))
+    ]
+    return np.array(list(pairwise(corners)))
 
 
 def edges(box: Box) -> np.ndarray:

@@ -27,6 +27,11 @@ class Liveness:
         self._waiting_since: float | None = None
         self.frozen = False
 
+    @property
+    def unchanged_since(self) -> float:
+        first = self._first_of_its_data
+        return min(self._stamp_advanced, first.time) if first else self._stamp_advanced
+
     def notice(self, glance: Glance) -> None:
         last, first, cloud = self._last, self._first_of_its_data, glance.cloud
         if not last or cloud.stamp != last.cloud.stamp or cloud.stamp == 0:

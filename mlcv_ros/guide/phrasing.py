@@ -11,6 +11,7 @@ from mlcv_ros.settings import Speech
 
 MOST_WORDS = 8
 NOTHING = "Nothing detected ahead."
+NO_OBJECTS = "No objects found in the map."  # where hazards are not looked for
 NO_DEPTH = "Camera covered, or nothing in range."
 NO_FLOOR = "Cannot find the floor."
 FAREWELL = "Guide stopped. No more warnings."
@@ -141,4 +142,4 @@ def description(scene: Scene, speech: Speech) -> list[str]:
     sentences = [hazard_sentence(hazard, speech) for hazard in scene.hazards]
     sentences += filter(None, [limitation(scene)])
     sentences += [object_sentence(group, speech) for group in grouped(scene, speech)]
-    return sentences or [NOTHING]
+    return sentences or [NO_OBJECTS if scene.glance.map_origin else NOTHING]

@@ -95,7 +95,7 @@ class Diagnostics:
         }
         if glance := self._glance:
             values["data_age_s"] = round(now - glance.time, 2)
-            values["stamp_age_s"] = round(self._stamp_age, 2)
+            values["stamp_age_s"] = round(self._stamp_age, 3)
             values["hazards_ms"] = round(glance.elapsed_ms, 1)
         faults = self._pipeline.announcer.faults.active(now)
         if now - self._rejected_at < _WINDOW_S:

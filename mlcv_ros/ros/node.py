@@ -93,6 +93,7 @@ class CaptionerNode(Node):
             self._captions_current = False
             self._outputs.publish_captions(None, self._announcer.speech)
         self._talk.speak()
+        self._outputs.display()
 
     def _note_faults(self, now: float) -> None:
         on_map, latest = self._newest and self._newest.map_origin, self._pipeline.recognition

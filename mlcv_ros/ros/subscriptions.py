@@ -132,12 +132,24 @@ def listen_to_tf(node: Node, tree: TransformTree) -> None:
     tree.clock = time.monotonic
     if not HAS_TF:
         return
-    kind = message_type("tf2_msgs/TFMessage")
     moving = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-    latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    for topic, qos, static in (("/tf", moving, False), ("/tf_static", latched, True)):
-        node.create_subscription(kind, topic, partial(_add, tree, static), qos)
+    _follow_tf(node, tree, "/tf", moving, static=False)
+    _follow_tf(
+        node,
+        tree,
+        "/tf_static",
+        QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+        static=True,
+    )
 
 
-def _add(tree: TransformTree, static: bool, message: Any) -> None:
-    messages.add_transforms(tree, message, static)
+def _follow_tf(node: Node, tree: TransformTree, topic: str, qos: QoSProfile, static: bool) -> None:
+    def add_all(message: Any) -> None:
+        # The executor takes one message for each cloud, so on a busy machine poses would lag.
+        messages.add_transforms(tree, message, static)
+        for _ in range(qos.depth):
+            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+                break
+            messages.add_transforms(tree, taken[0], static)
+
+    subscription = node.create_subscription(message_type("tf2_msgs/TFMessage"), topic, add_all, qos)

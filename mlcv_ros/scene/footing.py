@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlcv_ros.cloud.axes import BODY, OPTICAL, Axes
+from mlcv_ros.cloud.axes import BODY
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.floor import Floor, FloorTracker, assumed_floor, map_floor
 from mlcv_ros.cloud.pose import Pose
 from mlcv_ros.cloud.transforms import NEWEST, TransformTree
-from mlcv_ros.cloud.view import View, camera_axes, surrounds_origin, survey
+from mlcv_ros.cloud.view import View, camera_axes, mean_ray, survey
 from mlcv_ros.errors import InputError
+from mlcv_ros.scene.facing import LEAST_POINTS, Facing
 from mlcv_ros.scene.mount import MountCheck, frame_from_cloud
 from mlcv_ros.scene.records import Glance
 from mlcv_ros.settings import Settings
 
-_LEAST_POINTS = 50
 _LEAST_COVERAGE = 0.04
 _MILLIMETRES_FROM = 100.0
 _LOWEST_MOUNT_M = 0.03
@@ -24,7 +24,6 @@ _LOWEST_MOUNT_M = 0.03
 class Footing:
     def __init__(self, settings: Settings, tree: TransformTree) -> None:
         self._settings, self._tree = settings, tree
-        self._given_axes = Axes.parse(settings.axes) if settings.axes else None
         self._user_from_walk = Pose.from_yaw(0, (*settings.user_offset, 0)).inverse()
         self._view: View | None
         self._time = -np.inf
@@ -51,7 +50,7 @@ class Footing:
                 f"TF puts the cloud's frame {cloud.frame} at or under "
                 f"{settings.floor_frame}; send the cloud in the sensor's own frame"
             )
-        axes = self._axes(cloud, base)
+        axes = self._facing.axes(cloud, base)
         if turn := (base or fixed) and frame_from_cloud(cloud.frame, axes):
             fixed, base = fixed and fixed @ turn, base and base @ turn
         gravity_up = levelled.rotation[2] if (levelled := base or fixed) else None
@@ -67,14 +66,14 @@ class Footing:
         ground = (floor or assumed_floor(points, view, gravity_up)).ground_from_cloud(view.axes)
         return Glance(
             cloud, now, view, floor, ground, self._user_from_walk @ (base or ground), fixed,
-            blind=len(points) < _LEAST_POINTS or view.coverage < _LEAST_COVERAGE,
+            blind=len(points) < LEAST_POINTS or view.coverage < _LEAST_COVERAGE,
             mount_doubt=doubt, frame_from_cloud=turn or Pose(),
         )  # fmt: skip
 
     def place_map(self, cloud: Cloud, now: float) -> Glance:
         """A z-up scan, measured from the user where TF has them now, and else from its origin."""
         points = _in_metres(cloud)
-        floor = map_floor(points) if len(points) >= _LEAST_POINTS else None
+        floor = map_floor(points) if len(points) >= LEAST_POINTS else None
         ground = Pose.from_yaw(0, (0, 0, floor.height if floor else 0))
         base = self._tree.lookup(self._settings.floor_frame, cloud.frame, NEWEST)
         user = self._user_from_walk @ base if base else ground
@@ -85,29 +84,20 @@ class Footing:
 
     def _begin(self, frame: str) -> None:
         """What was learned of one sensor does not hold for another."""
-        self._frame, self._seen_axes = frame, self._given_axes
+        self._frame, self._facing = frame, Facing(self._settings.axes, self._tree)
         self._floors, self._mount = FloorTracker(self._settings.sensor_height), MountCheck()
         self._view = None
-
-    def _axes(self, cloud: Cloud, base_from_cloud: Pose | None) -> Axes:
-        points = cloud.sample.xyz
-        if len(points) < _LEAST_POINTS:
-            return self._seen_axes or OPTICAL
-        # A lidar looks every way, so ahead is where its robot, or else its housing, points.
-        if base_from_cloud and surrounds_origin(points):
-            return Axes.nearest(base_from_cloud.rotation)
-        self._seen_axes = self._seen_axes or camera_axes(points)
-        return self._seen_axes or Axes.nearest(self._tree.body_from(cloud.frame).rotation)
 
 
 def is_plainly_a_map(cloud: Cloud) -> bool:
     """It surrounds the origin, or lies on a floor that no camera at the origin could have seen."""
     points = cloud.sample.xyz
-    if cloud.organized or len(points) < _LEAST_POINTS:
+    if cloud.organized or len(points) < LEAST_POINTS:
         return False
     axes = camera_axes(points)
     if axes is not BODY:
-        return axes is None
+        # Viewers often save a camera's cloud turned over, looking along -z.
+        return axes is None and mean_ray(points)[2] > -0.8
     height = map_floor(points).height
     return height < _LOWEST_MOUNT_M and bool(np.mean(abs(points[:, 2] + height) < 0.04) > 0.1)
 

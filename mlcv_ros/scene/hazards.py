@@ -32,7 +32,10 @@ def named(hazard: Hazard, objects: list[SceneObject]) -> Hazard:
     edge = _leading_edge(hazard)
 
     def gap(thing: SceneObject) -> float:
-        if abs(thing.box.centre[2] - edge[0, 2]) > thing.box.size[2] / 2 + 0.2:
+        (x, y, z), (length, width, height) = thing.box.centre.tolist(), thing.box.size.tolist()
+        reach = length + width + hazard.half_width + _NAMING_GAP_M
+        far = max(abs(x - hazard.distance), abs(y - hazard.left)) > reach
+        if far or abs(z - edge[0, 2]) > height / 2 + 0.2:
             return np.inf
         return float(np.median([thing.box.gap_to(point) for point in edge]))
 
@@ -56,6 +59,10 @@ class HazardWatch:
         self._memories: list[_Memory] = []
         self._close: Hazard | None = None
         self._close_time = -np.inf
+
+    def forget(self, since: float) -> None:
+        self._memories = [memory for memory in self._memories if memory.time <= since]
+        self._close = None
 
     def update(self, glance: Glance) -> list[Hazard]:
         """Nearest first."""

@@ -94,4 +94,6 @@ def _found_hazard(hazard: Hazard) -> FoundHazard:
 
 
 def _rounded(value: Any, digits: int = 3) -> Any:
-    return (np.round(np.asarray(value, float), digits) + 0.0).tolist()
+    if isinstance(value, np.ndarray):
+        return [_rounded(item, digits) for item in value.tolist()]
+    return round(float(value), digits) + 0.0  # never -0.0

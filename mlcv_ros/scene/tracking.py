@@ -71,8 +71,8 @@ class Tracker:
         self._anchored = False
         self._sure_from = 1.0
 
-    def forget(self) -> None:
-        self._tracks = []
+    def forget(self, since: float = -np.inf) -> None:
+        self._tracks = [track for track in self._tracks if track.time <= since]
 
     def update(self, glance: Glance, recognition: Recognition) -> None:
         anchored = glance.fixed_from_cloud is not None
@@ -95,8 +95,9 @@ class Tracker:
                 tracks.append(_Track(0, box, glance.time))
             track = tracks[matches.get(index, -1)]
             track.absorb(sighting, box, glance.time, recognition.threshold)
+        cloud_from_anchor = anchor_from_cloud.inverse()
         for track in tracks:
-            track.misses += not track.in_view and self._looked_at(track, glance, anchor_from_cloud)
+            track.misses += not track.in_view and self._looked_at(track, glance, cloud_from_anchor)
         tracks = [track for track in _merged(tracks) if track.misses < _MISSES_TO_FORGET]
         for track in tracks:
             if track.trusted and not track.id:
@@ -146,6 +147,7 @@ class Tracker:
             return {}
         centres = np.array([box.centre for box in boxes])
         reaches = np.array([box.size[:2].max() for box in boxes])
+        diagonals = np.linalg.norm([box.size for box in boxes], axis=1)
         costs = np.empty((len(boxes), len(tracks)))
         for column, track in enumerate(tracks):
             alike = np.array([sighting.classes[track.label] for sighting in sightings])
@@ -154,21 +156,16 @@ class Tracker:
             if track.label == "person" or not self._anchored:
                 gate += (alike > 0.2) * _WALKING_M_PER_S * min(now - track.time, 1.0)
             gap = np.linalg.norm((centres - track.box.centre) * (1, 1, 0.7), axis=1) / gate
-            sizes = abs(
-                np.log(
-                    np.linalg.norm([box.size for box in boxes], axis=1)
-                    / np.linalg.norm(track.box.size)
-                )
-            )
+            sizes = abs(np.log(diagonals / np.linalg.norm(track.box.size)))
             cost = gap + (1 - alike) * (0.3 + sizes) - 0.3 * bool(track.id)
             costs[:, column] = np.where((gap < 1) & (cost < 1.1), cost, _NO_MATCH)
         pairs = zip(*linear_sum_assignment(costs), strict=True)
         return {int(row): int(column) for row, column in pairs if costs[row, column] < _NO_MATCH}
 
-    def _looked_at(self, track: _Track, glance: Glance, anchor_from_cloud: Pose) -> bool:
+    def _looked_at(self, track: _Track, glance: Glance, cloud_from_anchor: Pose) -> bool:
         if not self._anchored or glance.view is None:
             return True
-        place = anchor_from_cloud.inverse().apply(track.box.centre)
+        place = cloud_from_anchor.apply(track.box.centre)
         if glance.blind or np.linalg.norm(place) > 5 or not glance.view.sees(place[None])[0]:
             return False
         return not glance.view.depth_past(place) < -track.box.size[:2].max()
@@ -203,8 +200,8 @@ def _merged(tracks: list[_Track]) -> list[_Track]:
 
 
 def _coincide(first: _Track, second: _Track) -> bool:
-    offset = first.box.centre - second.box.centre
-    if abs(offset).max() > max(*first.box.size, *second.box.size) / 2:
+    offset = (first.box.centre - second.box.centre).tolist()
+    if max(map(abs, offset)) > max(first.box.size.tolist() + second.box.size.tolist()) / 2:
         return False
     level = abs(offset[2]) < max(first.box.size[2], second.box.size[2]) / 2
     gaps = first.box.gap_to(second.box.centre), second.box.gap_to(first.box.centre)
