@@ -1,7 +1,7 @@
 """Memory and latency of the real node over a long walk, with 640 by 480 clouds at 30 Hz.
 
-Run it under tests/isolated.sh. The walk is the demo's, there and back, with TF, speech and a display, and
-its odometry drifts sideways, so that remembered objects keep piling up.
+Run it under tests/isolated.sh. The walk is the demo's, there and back, with TF, speech and a
+display. Its odometry drifts sideways, so that remembered objects keep piling up.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import tempfile
+import time
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -45,7 +46,8 @@ def walk() -> list[tuple[Any, Pose]]:
 
 
 def soak(minutes: float, rows: int) -> None:
-    frames, steps, sent = walk(), count(), []
+    frames, steps = walk(), count()
+    sent: list[float] = []
     delays: list[float] = []
     with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
         tf, camera = rig.show(link("odom", "camera", frames[0][1]), "/tf"), rig.show(frames[0][0])
@@ -57,7 +59,7 @@ def soak(minutes: float, rows: int) -> None:
                 drift = Pose.from_yaw(0, (0, _LAP_SHIFT_M * (lap + step / len(frames)), 0))
                 rig.frames[camera] = frames[step][0]
                 rig.frames[tf] = link("odom", "camera", drift @ frames[step][1])
-                sent.append(step)
+                sent.append(time.monotonic())
 
         def time_it(array: DiagnosticArray) -> None:
             values = {pair.key: pair.value for pair in array.status[0].values}
