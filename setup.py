@@ -6,7 +6,7 @@ NAME = "mlcv_ros"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.3.0",
     description="Finds, captions and speaks objects and hazards in a depth camera's point cloud.",
     license="Apache-2.0",
     maintainer="The mlcv_ros maintainers",

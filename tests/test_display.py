@@ -141,7 +141,7 @@ def test_in_a_sound_file_a_warning_cuts_a_sentence_off(tmp_path):
 @pytest.mark.parametrize(
     ("option", "name", "cause"),
     [
-        ("--record", "a.mcap", "over or into the input"),
+        ("--record", "a.mcap", "over the input"),
         ("--audio", "a.mcap", ".wav file"),
         ("--record", "no/b.mcap", "cannot write"),
     ],

@@ -112,15 +112,7 @@ def test_a_new_hazard_is_spoken_aloud_with_no_model(audio):
 
 def test_the_demo_camera_walks_the_node_past_a_chair_and_under_a_beam():
     preset = yaml.safe_load((ROOT / "config/cameras.yaml").read_text())["demo"]
-    command = (
-        sys.executable,
-        "-m",
-        "mlcv_ros.ros.node",
-        "--ros-args",
-        "-r",
-        f"points:={preset['topic']}",
-    )
-    with Rig(f"fixed_frame:={preset['fixed_frame']}", command=command) as rig:
+    with Rig(f"points_topic:={preset['topic']}", f"fixed_frame:={preset['fixed_frame']}") as rig:
         environment = os.environ | {"ROS_DOMAIN_ID": str(rig.context.get_domain_id())}
         with subprocess.Popen(
             [sys.executable, "-m", "mlcv_ros.ros.demo_camera"], env=environment, cwd=ROOT

@@ -78,7 +78,8 @@ def test_images_serve_in_place_of_a_cloud_and_bad_colour_costs_no_hazard():
 
 
 def test_when_nothing_arrives_it_says_what_there_is_and_what_to_try():
-    with Rig(NO_MODEL, "reliability:=reliable") as rig:
+    """With no /clock either, so that simulated time stands still."""
+    with Rig(NO_MODEL, "reliability:=reliable", "use_sim_time:=true") as rig:
 
         def advises(words):
             rig.until(lambda: words in rig.health["camera"])

@@ -20,6 +20,7 @@ _OUTPUTS = {"picture": ".png", "record": ".mcap", "audio": ".wav"}
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     wait_passively()
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # a screen reader says each redraw
     try:
         _check_outputs(options)
         return import_module(f"mlcv_ros.cli.{options.command.replace('-', '_')}").run(options)
@@ -50,8 +51,9 @@ def _check_outputs(options: argparse.Namespace) -> None:
             raise InputError(f"{path}: --{name} writes a {suffix} file, so name it that")
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(f"{path}: cannot write there; is the folder missing?")
-        if any(given and path.resolve().is_relative_to(given.resolve()) for given in inputs):
-            raise InputError(f"{path}: that would write over or into the input")
+        within = (path.resolve().is_relative_to(given.resolve()) for given in inputs if given)
+        if path.exists() and any(within):
+            raise InputError(f"{path}: that would write over the input")
 
 
 def _parser() -> argparse.ArgumentParser:

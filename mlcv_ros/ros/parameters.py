@@ -26,6 +26,7 @@ class NodeSettings(Checked):
         "auto", "The inputs' QoS; auto follows the publisher's", "auto", "reliable", "best_effort"
     )
     sensor_frame: str = setting("", "The frame that the points are really in; empty for their own")
+    points_topic: str = setting("points", "The PointCloud2 topic")
     depth_topic: str = setting("", "A depth image to use in place of a cloud")
     color_topic: str = setting("", "A colour image that is registered to the depth image")
     camera_info_topic: str = setting(

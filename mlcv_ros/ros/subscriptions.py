@@ -85,7 +85,7 @@ class Camera:
         depth = settings.depth_topic
         self._listen(
             Image if depth else PointCloud2,
-            depth or "points",
+            depth or settings.points_topic,
             lambda message: on_frame(partial(self._decode, message)),
         )
         if depth:
