@@ -6,13 +6,16 @@ SYSTEM_PACKAGES = alsa-utils cmake default-jre-headless espeak-ng g++ iproute2 s
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint system-packages
+.PHONY: demo test lint pytest system-packages messages caches
 
 demo: $(VENV)/.runtime
 	$(VENV)/bin/mlcv demo
 
+test: $(VENV)/.tests
+	$(MAKE) --jobs 2 lint pytest
+
 # Without the MALLOC settings, glibc maps every large tensor afresh, which is slow.
-test: lint
+pytest: system-packages $(VENV)/.tests
 	OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483648 \
 		tests/isolated.sh $(VENV)/bin/python -m pytest \
 		--numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10
@@ -34,6 +37,13 @@ $(VENV)/.runtime: setup.py
 
 $(VENV)/.tests: $(VENV)/.runtime tests/requirements.txt | system-packages
 	$(VENV)/bin/pip install --quiet --no-compile --editable '.[train]' --requirement tests/requirements.txt
-	tests/messages/build.sh tests/messages/tf2_msgs tests/messages/vision_msgs
-	$(VENV)/bin/python -c 'from mlcv_ros.network.encoder import encoder_folder; encoder_folder()'
+	$(MAKE) --jobs 2 messages caches
 	touch $@
+
+messages:
+	tests/messages/build.sh tests/messages/tf2_msgs tests/messages/vision_msgs
+
+# The image encoder, which the tests have no network to fetch, and the compiled kernels.
+caches:
+	$(VENV)/bin/python -c 'from mlcv_ros.network.encoder import encoder_folder; encoder_folder()'
+	$(VENV)/bin/mlcv describe mlcv_ros/demo_walk

@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no process is left working alone at the end."""
-    longest = "overfit", "node_faults", "fitting", "training", "hazards", "install"
+    longest = "fitting", "hazards", "inference", "node_faults", "overfit", "training"
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
 
 

@@ -15,8 +15,20 @@ from tests.worlds import ROOT, demo_cloud, write_pcd
 
 @pytest.fixture
 def source(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "build", "install", "log", "data", "runs", "*.egg-info")
+    ignored = shutil.ignore_patterns(
+        ".*", "__pycache__", "build", "install", "log", "data", "runs", "*.egg-info"
+    )
     return shutil.copytree(ROOT, tmp_path / "src/mlcv_ros", symlinks=True, ignore=ignored)
+
+
+def lend_kernels(package_root):
+    """Numba would take half a minute to compile what the checkout has already cached."""
+    for cached in ROOT.glob("mlcv_ros/*/__pycache__/*.nb[ci]"):
+        folder = cached.parents[1].relative_to(ROOT)
+        (package_root / folder / "__pycache__").mkdir(exist_ok=True)
+        shutil.copy(cached, package_root / folder / "__pycache__")
+        module = folder / f"{cached.name.partition('.')[0]}.py"
+        shutil.copystat(ROOT / module, package_root / module)
 
 
 def assert_describes(command, folder, package_root):
@@ -25,8 +37,8 @@ def assert_describes(command, folder, package_root):
     hidden.mkdir()
     for name in ("embreex", "h5py", "lightning", "pycocoevalcap", "transformers", "trimesh"):
         (hidden / f"{name}.py").write_text("raise ImportError('for training only')")
-    # Unoptimised kernels compile in half the time.
-    environment = os.environ | {"PYTHONPATH": f"{package_root}:{hidden}", "NUMBA_OPT": "0"}
+    lend_kernels(package_root)
+    environment = os.environ | {"PYTHONPATH": f"{package_root}:{hidden}"}
     frame = write_pcd(folder / "frame.pcd", demo_cloud())
     arguments = [*command, "describe", "--json", frame, "--picture", "out.png"]
     record = json.loads(subprocess.check_output(arguments, cwd=folder, env=environment))

@@ -102,7 +102,7 @@ def test_a_display_gets_a_light_cloud_and_a_level_frame_though_the_camera_has_no
 def test_a_new_hazard_is_spoken_aloud_with_no_model(audio):
     with Rig("model:=/missing.safetensors", "speak:=true", "corridor.length:=3") as rig:
         camera = rig.show(plain([FLOOR]), qos=qos_profile_sensor_data)
-        rig.until(lambda: rig.scene and "no such model" in rig.health["model"])
+        rig.until(lambda: rig.scene and "missing.safetensors: No such file" in rig.health["model"])
         rig.until(lambda: rig.health["audio"] == "working")
         rig.frames[camera] = plain([FLOOR, BOX])
         assert rig.until_said("Obstacle") == "Obstacle, ahead, two metres."

@@ -1,4 +1,4 @@
-"""The full `paper` preset learns rooms by heart, which it could not with a wrong loss or index."""
+"""The `paper` preset learns rooms by heart, which it could not with a wrong loss or index."""
 
 import json
 
@@ -11,7 +11,7 @@ from training.data.scan_split import MANIFEST, ScanSplit
 from training.detector import train_detector
 from training.evaluate import run_model
 from training.fitting import MODEL, Run
-from training.recipes import Schedule
+from training.recipes import RECIPES, Schedule
 from training.scoring.captions import cider
 from training.scoring.protocols import PROTOCOLS
 
@@ -35,10 +35,17 @@ def data(rooms, tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_paper_preset_learns_rooms_by_heart(data):
-    first = Schedule(130, 3, 1e-2, validate_every=130)
-    train_detector(Run(data, data / "one", first), PRESETS["paper"])
-    second = Schedule(50, 3, 5e-3, detection_weight=0, validate_every=50)
+@pytest.mark.parametrize(
+    ("config", "epochs"),
+    [
+        pytest.param(RECIPES["compact"].sized(PRESETS["paper"]), (180, 200), id="compact"),
+        pytest.param(PRESETS["paper"], (130, 50), id="full size", marks=pytest.mark.slow),
+    ],
+)
+def test_the_paper_preset_learns_rooms_by_heart(data, config, epochs):
+    first = Schedule(epochs[0], 3, 1e-2, validate_every=epochs[0])
+    train_detector(Run(data, data / "one", first), config)
+    second = Schedule(epochs[1], 3, 5e-3, detection_weight=0, validate_every=epochs[1])
     train_captioner(Run(data, data / "two", second), data / "one" / MODEL)
     outcome = run_model(data / "two" / MODEL, ScanSplit(data, "validation"), PROTOCOLS["scan2cap"])
     assert outcome.detection_figures(0.5)["map"] > 0.5

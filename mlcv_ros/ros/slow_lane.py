@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mlcv_ros.cloud.sighting import Recognition
-from mlcv_ros.errors import InputError
+from mlcv_ros.errors import InputError, reading
 from mlcv_ros.process import keep_buffers, wait_passively
 from mlcv_ros.scene.records import Glance
 
@@ -120,6 +120,9 @@ def _serve(pipe: Connection, model: Path | None, device: str) -> None:
     wait_passively()
     keep_buffers()
     try:
+        if model:
+            with reading("model", model):
+                model.stat()  # before torch, whose import would take seconds at every retry
         import torch
 
         from mlcv_ros.network.recognizer import Recognizer
