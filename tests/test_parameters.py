@@ -15,7 +15,7 @@ from mlcv_ros.ros.parameters import NodeSettings, declare, refuse_strays
 from mlcv_ros.settings import Settings
 from tests.worlds import ROOT
 
-FILE = """# Sam's robot, café floor
+FILE = """# For the café
 captioner:
   ros__parameters:
     user_offset: [0, -0.5]

@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
             for time, text in said:
                 shell.say([text], time)
         if replay.played:
-            shell.say([], replay.now)
+            shell.end_audio(replay.now)
     return BAD_INPUT if replay.problems else 0
 
 

@@ -61,18 +61,20 @@ class Shell(ExitStack):
         print(report(scene, source, speech, fixed).to_json(), flush=True)
 
     def say(self, sentences: list[str], time: float | None = None) -> None:
-        """`time` places them in the sound file; with no sentence, it is where that file ends."""
+        """`time` places them in the sound file."""
         if self.options.audio:
             for sentence in sentences:
                 self._soundtrack.say(sentence, time)
-            if not sentences:
-                self._soundtrack.finish_by(time or 0)
         if self._voice:
             for sentence in sentences:
                 self._voice.poll()
                 self._voice.say(sentence)
                 self._voice.wait()
                 self._warn_once(self._voice.fault and f"cannot speak: {self._voice.fault}")
+
+    def end_audio(self, time: float) -> None:
+        if self.options.audio:
+            self._soundtrack.finish_by(time)
 
     @cached_property
     def _soundtrack(self) -> Soundtrack:

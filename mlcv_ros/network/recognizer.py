@@ -114,7 +114,7 @@ class Recognizer:
             1000 * (time.perf_counter() - started),
             "; ".join(limits) or None,
             self.config.doubt_margin + allowance,
-            lacks_encoder=bool(coloured and self._encoder_fault and not self._encoder),
+            lacks_encoder=bool(self._encoder_fault and not self._encoder),
         )
 
     def _select(self, level: np.ndarray) -> Selection | None:

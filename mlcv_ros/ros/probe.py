@@ -21,7 +21,7 @@ def main() -> None:
     rclpy.init()
     node = rclpy.create_node("mlcv_doctor")
     time.sleep(_DISCOVERY_S)
-    notes = [f"For a camera, {other_sources(node)}."]
+    notes = [f"As for cameras: {other_sources(node)}."]
     if not HAS_TF:
         notes.append("Without tf2_msgs, poses are not used.")
     if not HAS_DETECTIONS:

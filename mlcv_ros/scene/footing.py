@@ -32,7 +32,7 @@ class Footing:
     def is_map(self, cloud: Cloud) -> bool:
         """In a stream, only a cloud that is in a frame of the world can be a map."""
         settings = self._settings
-        if cloud.frame.lstrip("/") not in ("map", settings.fixed_frame):
+        if cloud.frame.lstrip("/") not in ("map", "world", settings.fixed_frame):
             return False
         if self._tree.joins(cloud.frame, settings.floor_frame):
             return True

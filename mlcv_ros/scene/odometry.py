@@ -31,9 +31,9 @@ class Odometry:
             self.walking = moved > _SLOWEST_M_PER_S * elapsed
             if moved > _JUMP_M + _FASTEST_M_PER_S * elapsed:
                 jump = "the pose jumped"
-        if stamp < self._stamp - _BACKWARDS_S:
+        if 0 < glance.cloud.stamp < self._stamp - _BACKWARDS_S:
             jump = "the stamps ran backwards, as when a bag loops"
-        self._stamp = stamp
+        self._stamp = glance.cloud.stamp or self._stamp
         if pose:
             self._pose, self._pose_stamp = pose, stamp
         if jump:
