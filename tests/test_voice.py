@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -80,3 +82,8 @@ def test_a_wrong_voice_is_a_fault(audio, open_voice, name):
     voice = open_voice(voice=name)
     voice.wait()
     assert "voice" in voice.fault
+
+
+def test_the_speech_process_starts_without_the_heavy_libraries():
+    script = "import sys, mlcv_ros.guide.speaker; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -3,7 +3,7 @@
 It reports on stdout, a line each: `ready`, `done` for every line read, and `fault` with a cause.
 The sound never stops, not even between sentences. That keeps a Bluetooth headset awake, and a
 sentence can be cut off by no longer feeding it. When stdin ends, even because the parent crashed,
-it tells the user so before it ends too.
+it says its second argument before it ends too.
 """
 
 from __future__ import annotations
@@ -21,7 +21,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from mlcv_ros.errors import InputError
-from mlcv_ros.guide.phrasing import FAREWELL
 from mlcv_ros.guide.synthesis import open_synthesiser
 from mlcv_ros.settings import Speech
 
@@ -97,7 +96,7 @@ def main() -> None:
         for line in sys.stdin:
             player.play(None)
             player.play(synthesise(line.strip()) if line.strip() else b"")
-        player.play(farewell := synthesise(FAREWELL))
+        player.play(farewell := synthesise(sys.argv[2]))
         time.sleep(len(farewell) / 2 / rate)
     except InputError as error:
         report(f"fault {error}")

@@ -11,7 +11,7 @@ import sys
 import time
 from dataclasses import asdict
 
-from mlcv_ros.guide.phrasing import duration
+from mlcv_ros.guide.phrasing import FAREWELL, duration
 from mlcv_ros.settings import Speech
 
 _START_S, _FAREWELL_S = 20.0, 3.0
@@ -89,7 +89,13 @@ class Voice:
         self._process, self.ready, self._unfinished = None, False, 0
 
     def _start(self, now: float) -> None:
-        command = [sys.executable, "-m", "mlcv_ros.guide.speaker", json.dumps(asdict(self._speech))]
+        command = [
+            sys.executable,
+            "-m",
+            "mlcv_ros.guide.speaker",
+            json.dumps(asdict(self._speech)),
+            FAREWELL,
+        ]
         self._process = subprocess.Popen(
             command,
             bufsize=0,
