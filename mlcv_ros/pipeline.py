@@ -108,12 +108,11 @@ class Pipeline:
         self.announcer.forget()
 
     def _note_faults(self, glance: Glance) -> None:
-        faults = {
-            "map": glance.map_origin,
-            "position": self.odometry.lost or self.stale_link(glance),
-            "jump": self.odometry.recent_jump(glance.time),
-            "mount": glance.mount_doubt,
-            "floor_hidden": not falls_can_be_seen(glance, self.settings.corridor),
-        }
-        for name, active in faults.items():
-            self.announcer.faults.set(name, bool(active), glance.time)
+        self.announcer.faults.update(
+            glance.time,
+            map=glance.map_origin,
+            position=self.odometry.lost or self.stale_link(glance),
+            jump=self.odometry.recent_jump(glance.time),
+            mount=glance.mount_doubt,
+            floor_hidden=not falls_can_be_seen(glance, self.settings.corridor),
+        )

@@ -54,6 +54,11 @@ class Faults:
         elif self._since.pop(name, None) is not None and name in self._said and FAULTS[name].mended:
             self._mended[name] = now
 
+    def update(self, now: float, **causes: object) -> None:
+        """Each named fault holds for as long as its cause is true."""
+        for name, cause in causes.items():
+            self.set(name, bool(cause), now)
+
     def active(self, now: float) -> list[str]:
         """The gravest first. While the camera is blind, what follows from that is left out."""
         names = [n for n in FAULTS if now - self._since.get(n, float("inf")) >= FAULTS[n].after_s]

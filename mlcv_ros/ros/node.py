@@ -97,13 +97,12 @@ class CaptionerNode(Node):
 
     def _note_faults(self, now: float) -> None:
         on_map, latest = self._newest and self._newest.map_origin, self._pipeline.recognition
-        faults = {
-            "recognition": self._lane.fault and not on_map,
-            "map_recognition": self._lane.fault and on_map,
-            "encoder": latest and latest.lacks_encoder,
-        }
-        for name, active in faults.items():
-            self._announcer.faults.set(name, bool(active), now)
+        self._announcer.faults.update(
+            now,
+            recognition=self._lane.fault and not on_map,
+            map_recognition=self._lane.fault and on_map,
+            encoder=latest and latest.lacks_encoder,
+        )
 
     def _publish(self, glance: Glance, captions: bool = False) -> None:
         self._newest, scene = glance, self._pipeline.scene(glance)

@@ -133,14 +133,9 @@ def listen_to_tf(node: Node, tree: TransformTree) -> None:
     if not HAS_TF:
         return
     moving = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+    latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     _follow_tf(node, tree, "/tf", moving, static=False)
-    _follow_tf(
-        node,
-        tree,
-        "/tf_static",
-        QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-        static=True,
-    )
+    _follow_tf(node, tree, "/tf_static", latched, static=True)
 
 
 def _follow_tf(node: Node, tree: TransformTree, topic: str, qos: QoSProfile, static: bool) -> None:
