@@ -1,6 +1,7 @@
 """Each fault against the running node: it is said, its cause is named, and it mends by itself."""
 
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -63,7 +64,8 @@ def rig(running):
 
 
 def is_well(rig):
-    return rig.describes().count(",") == 2 and rig.describes().endswith("two metres.")
+    """Whether a description is of the box alone, with no fault."""
+    return re.fullmatch(r"[^,.]+, ahead, two metres\.", rig.describes())
 
 
 def warns(rig):
@@ -164,7 +166,7 @@ def test_stamps_from_another_clock_are_named_and_still_get_their_poses(rig, stam
     restamp(rig, stamp_of, PointCloud2)
     rig.until(lambda: cause in rig.health["clock"] and rig.health["tf"] == "remembering in odom")
     assert warns(rig)
-    assert is_well(rig)
+    assert is_well(rig), rig.health
 
 
 def test_clouds_come_late(rig):

@@ -58,6 +58,25 @@ def test_a_long_sentence_can_be_cut_off(audio, open_voice):
     assert loud_seconds(audio) < 10
 
 
+def test_a_warning_does_not_queue_behind_sentences_that_it_cut_off(audio, open_voice):
+    voice = open_voice()
+    voice.wait()
+    for _ in range(1000):  # more than a pipe holds
+        voice.say("Table, ahead left, two metres. " * 10)
+    voice.say("Drop.")
+    voice.wait()
+    assert voice.fault is None
+    assert 0.1 < loud_seconds(audio) < 5
+
+
+def test_a_hung_process_is_reported_although_the_user_keeps_asking(audio, open_voice):
+    voice = open_voice(rate=450.0)
+    voice.wait()
+    os.kill(voice._process.pid, signal.SIGSTOP)
+    until(lambda: voice.fault or voice.say("Chair."), voice)
+    assert voice.fault == "the speech process hung"
+
+
 def test_a_killed_process_is_reported_and_replaced(audio, open_voice):
     voice = open_voice()
     voice.wait()

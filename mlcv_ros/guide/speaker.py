@@ -1,6 +1,7 @@
 """The speech process. Each line of stdin replaces what is being said; an empty one hushes it.
 
-It reports on stdout, a line each: `ready`, `done` for every line read, and `fault` with a cause.
+It reports on stdout, a line each: `ready`, `begun` when a line starts to sound, `done` when one has
+sounded to its end, and `fault` with a cause.
 The sound never stops, not even between sentences. That keeps a Bluetooth headset awake, and a
 sentence can be cut off by no longer feeding it. When stdin ends, even because the parent crashed,
 it says its second argument before it ends too.
@@ -44,11 +45,14 @@ class Player:
         self._sound: memoryview | None = None
         threading.Thread(target=self._feed, daemon=True).start()
 
-    def play(self, samples: bytes | None) -> None:
+    def play(self, samples: bytes) -> None:
         with self._lock:
-            if self._sound is not None:
-                self._report("done")
-            self._sound = None if samples is None else memoryview(samples)
+            self._sound = memoryview(samples)
+            self._report("begun")
+
+    def hush(self) -> None:
+        with self._lock:
+            self._sound = None
 
     def _feed(self) -> None:
         pipe, errors = self._aplay.stdin, self._aplay.stderr
@@ -94,7 +98,7 @@ def main() -> None:
         synthesise, rate = open_synthesiser(Speech(**json.loads(sys.argv[1])))
         player = Player(rate, report)
         for line in sys.stdin:
-            player.play(None)
+            player.hush()
             player.play(synthesise(line.strip()) if line.strip() else b"")
         player.play(farewell := synthesise(sys.argv[2]))
         time.sleep(len(farewell) / 2 / rate)

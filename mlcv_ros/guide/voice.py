@@ -26,20 +26,24 @@ class Voice:
         self.fault: str | None = None
         self.ready = False
         self._process: subprocess.Popen | None = None
-        self._unfinished = 0
+        self._synthesising = self._playing = False
+        self._waiting: str | None = None
         self._deadline, self._retry_s = 0.0, _FIRST_RETRY_S
         self.poll()
 
     @property
     def sounding(self) -> bool:
-        return self._unfinished > 0
+        return self._synthesising or self._playing
 
     def say(self, text: str) -> None:
         """Cuts off whatever is being said. Empty text only does that."""
-        if self._process and self._process.stdin:
+        if self._synthesising:
+            # Only the newest waits: a queue would make a warning late, and hide a hang.
+            self._waiting = text
+        elif self._process and self._process.stdin:
             with contextlib.suppress(BrokenPipeError):
                 self._process.stdin.write(f"{' '.join(text.split())}\n".encode())
-            self._unfinished += 1
+            self._synthesising, self._waiting = True, None
             if self.ready:
                 self._deadline = time.monotonic() + 3 + 2 * duration(text, self._speech)
 
@@ -56,7 +60,12 @@ class Voice:
                 return self._fail(cause, now)
             if event == "ready":
                 self.ready, self.fault, self._retry_s = True, None, _FIRST_RETRY_S
-            self._unfinished -= event == "done"
+            elif event == "begun":
+                self._synthesising, self._playing = False, True
+            elif event == "done":
+                self._playing = False
+        if self._waiting is not None:
+            self.say(self._waiting)
         if self._process.poll() is not None:
             self._fail("the speech process ended", now)
         elif (self.sounding or not self.ready) and now > self._deadline:
@@ -86,7 +95,8 @@ class Voice:
         if self._process:
             with contextlib.suppress(ProcessLookupError), self._process:
                 os.killpg(self._process.pid, signal.SIGKILL)  # its player goes with it
-        self._process, self.ready, self._unfinished = None, False, 0
+        self._process = self._waiting = None
+        self.ready = self._synthesising = self._playing = False
 
     def _start(self, now: float) -> None:
         command = [
