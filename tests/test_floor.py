@@ -3,13 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.first_views import first_view
 from mlcv_ros.cloud.axes import OPTICAL
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.pose import Pose
+from mlcv_ros.cloud.transforms import TransformTree
 from mlcv_ros.errors import InputError
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.settings import Settings
 from tests.worlds import FLOOR, camera_at, flattened, look
+from training.simulator.courses import Course, Mount
+from training.simulator.sensor import DepthFaults
 
 WALL = (5, -20, 0), (5.2, 20, 3)
 
@@ -46,6 +50,31 @@ def test_the_landing_is_the_floor_at_the_top_of_stairs():
     glance = watch(look([((-5, -2, -5), (1.5, 2, 0)), *treads], camera_at(height=1.4, pitch=35)))
     assert glance.floor.height == pytest.approx(1.4, abs=0.03)
     assert [hazard.kind for hazard in glance.hazards] == ["stairs_down"]
+
+
+def test_a_first_view_of_stairs_down_is_never_taken_for_level_floor():
+    outcomes = {first_view("stairs_down", seed)[1] for seed in range(40)}
+    assert outcomes == {"Fall", "Cannot find the floor"}
+
+
+@pytest.mark.parametrize("yaw", [-20, 0, 15])
+def test_a_step_down_is_not_a_platform_on_the_lower_floor(yaw):
+    world = [((-9, -9, -5), (1.6, 9, 0)), ((1.6, -9, -5), (20, 9, -0.16))]
+    glance = watch(look(world, camera_at(pitch=30, yaw=yaw)))
+    assert glance.floor.height == pytest.approx(1.3, abs=0.03)
+    assert [hazard.kind for hazard in glance.hazards] == ["drop"]
+
+
+def test_a_low_platform_with_floor_beside_it_is_not_the_floor():
+    glance = watch(look([FLOOR, WALL, ((0.3, -0.6, 0), (2.0, 0.6, 0.16))], camera_at(pitch=30)))
+    assert glance.floor.height == pytest.approx(1.3, abs=0.03)
+
+
+def test_a_very_noisy_floor_is_not_taken_for_stairs():
+    for seed in range(10):
+        course, mount = Course("plain", np.random.default_rng(seed)), Mount(1.4, 8, worn=True)
+        step = next(course.walk(mount, TransformTree(), 3, 0, faults=DepthFaults(noise=0.007)))
+        assert watch(step.cloud).floor.height == pytest.approx(1.4, abs=0.12)
 
 
 def test_the_end_of_a_narrow_passage_is_a_drop_and_not_a_table():

@@ -77,6 +77,13 @@ def test_a_sofa_is_not_stairs():
     assert [hazard.kind for hazard in hazards(look([FLOOR, *sofa]))] == ["obstacle"]
 
 
+def test_a_pit_with_posts_in_it_is_not_stairs():
+    pit = ((-9, -9, -5), (1.2, 9, 0)), ((1.2, -9, -5), (9, 9, -1.5))
+    for corners in np.random.default_rng(0).uniform((1.5, -0.6), (2.8, 0.4), (12, 4, 2)):
+        posts = [((x, y, -5), (x + 0.03, y + 0.25, -0.2)) for x, y in corners]
+        assert [h.kind for h in hazards(look([*pit, *posts], camera_at(pitch=30)))] == ["drop"]
+
+
 def test_a_stairwell_with_a_far_wall_is_not_taken_for_a_reflection():
     [fall, *_] = hazards(look([LANDING, ((3.8, -20, -9), (4, 20, 3))]))
     assert fall.kind in ("drop", "floor_unseen")

@@ -10,14 +10,17 @@ import numpy as np
 
 from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.cloud.pose import Pose
-from mlcv_ros.cloud.view import Patches, View
+from mlcv_ros.cloud.view import View
 
 _HEIGHTS_M = 0.12, 2.3  # where a carried camera can be
 _STEEPEST_LOOK = np.cos(np.radians(68))
 _SWAY = np.cos(np.radians(15))
+_MOST_REFINED = np.cos(np.radians(7))
 _SAME_LEVEL_M = 0.1
 _FURNITURE_M = 0.3, 1.2
 _LARGEST_FURNITURE_M = 2.8
+_TRUSTED_M = 2.5  # of a level, from its nearest; the rest is noisy
+_HEADINGS = np.radians(np.arange(-40, 41, 5))
 _PATIENCE_S = 3.0, 60.0
 _BLIND_WALK_M = 4.0  # after this far, the user is on whatever the camera has been seeing
 
@@ -32,8 +35,9 @@ class Floor:
 
     def ground_from_cloud(self, axes: Axes) -> Pose:
         """The ground frame has its origin under the sensor, x where it looks and z up."""
-        # Looking straight down, the top of the picture is what points ahead.
-        heading = axes.forward if abs(axes.forward @ self.up) < 0.95 else axes.up
+        # Looking straight down, the top of the picture points ahead; straight up, its bottom.
+        climb = axes.forward @ self.up
+        heading = axes.forward if abs(climb) < 0.95 else -np.sign(climb) * axes.up
         left = np.cross(self.up, heading)
         left /= np.linalg.norm(left)
         rotation = np.stack([np.cross(left, self.up), left, self.up])
@@ -49,6 +53,8 @@ class _Level:
     nearest: float  # horizontal distances
     farthest: float
     span: float  # corner to corner
+    begins: np.ndarray  # how far along each of _HEADINGS it begins
+    ends: np.ndarray
 
 
 class FloorTracker:
@@ -72,7 +78,7 @@ class FloorTracker:
             up = _find_up(view, last.up if last and following else None)
             walls = view.patches.normals[abs(view.patches.normals @ up) < 0.1]
             stiffness = walls.T @ walls / max(len(walls), 30)
-        levels = _levels(view.patches, up)
+        levels = _levels(view, up)
         fit = partial(_fit, points, up, stiffness)
         if self._mount_height is None:
             found = self._follow(
@@ -166,8 +172,10 @@ def _reach(points: np.ndarray, up: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum((points**2).sum(1) - (points @ up) ** 2, 0))
 
 
-def _levels(patches: Patches, up: np.ndarray) -> list[_Level]:
-    centres = patches.centres[patches.normals @ up > 0.96]
+def _levels(view: View, up: np.ndarray) -> list[_Level]:
+    centres = view.patches.centres[view.patches.normals @ up > 0.96]
+    ahead, left, _ = Floor(up, 0).ground_from_cloud(view.axes).rotation
+    headings = np.outer(ahead, np.cos(_HEADINGS)) + np.outer(left, np.sin(_HEADINGS))
     heights = -centres @ up
     reach = _reach(centres, up)
     levels: list[_Level] = []
@@ -180,8 +188,12 @@ def _levels(patches: Patches, up: np.ndarray) -> list[_Level]:
         near = members & (reach < reach[members].min() + 1.0)
         height = float(np.median(heights[near]))
         span = float(np.linalg.norm(np.ptp(centres[members], axis=0)))
+        # Far patches of the next step can pass for this level.
         own = reach[members]
-        levels.append(_Level(height, members.sum(), own.min(), own.max(), span))
+        along = np.sort(centres[members][own < own.min() + _TRUSTED_M] @ headings, 0)
+        strays = len(along) // 10
+        begins, ends = along[strays], along[-1 - strays]
+        levels.append(_Level(height, members.sum(), own.min(), own.max(), span, begins, ends))
         centres, heights, reach = centres[~members], heights[~members], reach[~members]
     return levels
 
@@ -211,13 +223,18 @@ def _underfoot(levels: list[_Level], points: np.ndarray, up: np.ndarray) -> _Lev
 
     for other in sorted(levels, key=lambda level: level.height):
         fall = other.height - best.height
-        alongside = other.nearest < best.farthest and other.patches > 0.2 * best.patches
+        alongside = other.patches > 0.2 * best.patches and not _lies_beyond(other, best)
         if (fall > 0.05 and alongside) or is_furniture(fall):
             best = other
     beneath = depths[(depths > best.height + 0.15) & (reach < 4)] - best.height
     if len(beneath) > 0.04 * len(points) and is_furniture(np.percentile(beneath, 90)):
         return None
     return best
+
+
+def _lies_beyond(far: _Level, near: _Level) -> bool:
+    """Whether a straight edge across the way parts them, as at a step."""
+    return far.nearest >= near.farthest or bool((far.begins > near.ends).any())
 
 
 def _sized_like_furniture(level: _Level, fall: float, levels: list[_Level]) -> bool:
@@ -238,7 +255,7 @@ def _fit(points: np.ndarray, up: np.ndarray, stiffness: np.ndarray, level: _Leve
     height, start = level.height, up
     reach = _reach(points, up)
     # Going past the level's end would let the plane tip onto a step beyond it.
-    within = reach < min(level.nearest + 2.5, level.farthest + 0.05)
+    within = reach < min(level.nearest + _TRUSTED_M, level.farthest + 0.05)
     near = points[within & (abs(points @ up + height) < 0.2)]
     for band in (0.05, 0.04, 0.03, 0.03, 0.02, 0.02, 0.015, 0.015):
         weights = np.exp(-0.5 * ((near @ up + height) / band) ** 2)
@@ -253,4 +270,5 @@ def _fit(points: np.ndarray, up: np.ndarray, stiffness: np.ndarray, level: _Leve
         ]
         up = normal * np.sign(normal @ start)
         height = -float(centre @ up)
-    return Floor(up, height)
+    # A narrow strip can tip onto a step beside it.
+    return Floor(up, height) if up @ start > _MOST_REFINED else Floor(start, level.height)

@@ -18,6 +18,8 @@ WIDEST_TANGENT = 2.4
 _CELL = 0.06
 _CELLS = round(2 * WIDEST_TANGENT / _CELL)
 _LEAST_PATCH_POINTS = 8
+_ROUGH_M, _ROUGH_NOISES, _ROUGH_SHARE = 0.02, 1.6, 0.4
+_MOST_VOTERS = 200
 _LEAST_IN_CONE = 0.8  # of a camera's points
 _LEAST_FOCUS = 0.7  # the length of the mean of a camera's unit rays
 _BORDER = 0.88  # the outer part of a depth image is often blank
@@ -89,7 +91,7 @@ def survey(cloud: Cloud, axes: Axes, before: View | None = None) -> View:
     density = float(np.percentile(counts[filled], 75)) / _CELL**2 if filled.any() else 0.0
     coverage = min(1.0, filled.sum() * _CELL**2 / max(4 * half.prod(), _CELL**2))
     depths = sums[..., 1:4] @ lens.forward / np.maximum(counts, 1)
-    return View(axes, lens, half, density, coverage, _patches(sums), depths, rings)
+    return View(axes, lens, half, density, coverage, _patches(sums, axes), depths, rings)
 
 
 def mean_ray(points: np.ndarray) -> np.ndarray:
@@ -118,7 +120,7 @@ def _image_half_view(cloud: Cloud, axes: Axes) -> np.ndarray:
     return np.minimum(abs(corners).min(0), WIDEST_TANGENT)
 
 
-def _patches(sums: np.ndarray) -> Patches:
+def _patches(sums: np.ndarray, axes: Axes) -> Patches:
     # A sparse cloud needs larger cells to show a surface's tilt.
     while (
         len(sums) > _CELLS // 4
@@ -133,7 +135,22 @@ def _patches(sums: np.ndarray) -> Patches:
     facing = (normals * centres).sum(1) / np.linalg.norm(centres, axis=1)
     # A cell that spans a depth edge looks flat too, but is seen edge on.
     flat = (spreads[:, 0] < 0.1 * spreads[:, 1]) & (abs(facing) > 0.06)
-    return Patches(centres[flat], -(np.sign(facing)[:, None] * normals)[flat])
+    patches = Patches(centres[flat], -(np.sign(facing)[:, None] * normals)[flat])
+    kept = ~_on_a_flight(patches, np.sqrt(abs(spreads[flat, 0])) / abs(facing[flat]), axes)
+    return Patches(patches.centres[kept], patches.normals[kept])
+
+
+def _on_a_flight(patches: Patches, scatter: np.ndarray, axes: Axes) -> np.ndarray:
+    """From above, stairs pass for a floor, but their treads scatter the range more than noise."""
+    upward = patches.normals @ axes.up > 0.3
+    if upward.any():
+        squared_range = (patches.centres**2).sum(1)
+        noise = np.percentile(scatter / squared_range, 25) * squared_range
+        rough = scatter > np.maximum(_ROUGH_M, _ROUGH_NOISES * noise)
+        voters = np.flatnonzero(upward)[:: upward.sum() // _MOST_VOTERS + 1]
+        parallel = patches.normals[upward] @ patches.normals[voters].T > 0.96
+        upward[upward] = parallel[:, rough[voters]].sum(1) > _ROUGH_SHARE * parallel.sum(1)
+    return upward
 
 
 @numba.njit("(float32[:, ::1], float64[:, ::1])", cache=True, nogil=True)

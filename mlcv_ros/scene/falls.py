@@ -14,6 +14,7 @@ _LEAST_GRAZE = 0.09  # at flatter angles than this, most floors return nothing
 _NEAREST_FLOOR_M = 0.65  # within this a camera may be under its minimum range
 _LEAST_DROP_M2, _LEAST_VOID_M2, _LEAST_VOID_M = 0.1, 0.6, 0.5
 _LAMP_DEPTH_M = 2.2
+_TREAD_SPREAD_M = 0.03
 _LEAST_RAYS, _RING_RAYS = 1.0, 3.0
 
 
@@ -120,10 +121,14 @@ def _is_reflection(ground: Ground, below: np.ndarray, floor_around: bool) -> boo
 def _kind_of_fall(ground: Ground, below: np.ndarray, edge: float) -> tuple[str, float]:
     past, depths = ground.points[below, 0] - edge, -ground.rise[below]
     rows = (past / (2 * BIN_M)).astype(int)
-    treads = np.array(
-        [np.median(depths[rows == row]) for row in range(8) if (rows == row).sum() > 3]
-    )
+    strips = (depths[rows == row] for row in range(8))
+    treads = np.array([np.median(strip) for strip in strips if _is_level(strip)])
     steps = np.diff(treads)
     if len(treads) >= 3 and (steps > 0.06).sum() >= 2 and -0.05 < steps.min() < steps.max() < 0.45:
         return "stairs_down", -float(treads[0])
     return "drop", -float(np.percentile(depths, 75))
+
+
+def _is_level(depths: np.ndarray) -> bool:
+    """Walls and posts in a pit also lie deeper with distance, but cannot be trodden on."""
+    return len(depths) > 3 and bool(np.median(abs(depths - np.median(depths))) < _TREAD_SPREAD_M)
