@@ -74,6 +74,17 @@ def test_a_looping_bag_clears_the_memory():
     assert walker.see(yaw=90, stamp=50.0) == []
 
 
+def test_a_jump_of_heading_clears_the_memory_but_a_quick_turn_does_not():
+    walker = Walker()
+    walker.see(sighting("chair", box_at(3, 0)))
+    for pitch in (-20, -55, -85, -55, -20):
+        assert walker.see(pitch=pitch, after=0.1) == [(1, "chair")]
+    for yaw in (35, 70, 105, 140, 175, -150):
+        assert walker.see(yaw=yaw, after=0.1) == [(1, "chair")]
+    assert walker.see(yaw=-60, after=0.1) == []
+    assert walker.pipeline.odometry.recent_jump(walker.time) == "the pose jumped"
+
+
 def test_memory_is_bounded():
     walker = Walker()
     for row in range(8):
