@@ -91,6 +91,14 @@ def test_any_cloud_can_be_pictured(cloud, recognizer):
     assert np.ptp(np.asarray(picture)[34:574, :720]) > 50
 
 
+def test_a_map_far_from_its_origin_still_fills_its_plan(recognizer):
+    near = demo_map()
+    far = Cloud(near.xyz + np.float32([-500, 300, 0]), near.rgb)
+    scene = Pipeline(Settings()).process_alone(far, recognizer, True)
+    plan = np.asarray(draw_scene(scene, Settings(), "a.pcd", []))[:, 728:]
+    assert np.ptp(columns_with(plan, shapes.colour_of("sofa"))) > 50
+
+
 def test_a_recording_holds_the_walk_and_the_sound_file_its_speech(tmp_path, capfd):
     bag, sound = tmp_path / "walk.mcap", tmp_path / "walk.wav"
     assert main(["demo", "--record", str(bag), "--audio", str(sound)]) == 0

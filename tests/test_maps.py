@@ -40,6 +40,16 @@ def test_each_room_of_a_wide_map_gives_its_furniture_once(recognizer):
             assert near == [thing.label]
 
 
+def test_a_map_far_from_its_origin_is_not_taken_for_millimetres(recognizer):
+    xyz = survey_room(demo_room(), standpoints=10, spacing=0.04, top=3).xyz
+    found = objects_in(xyz + np.array([15_000, -9000, 300]), recognizer)
+    assert {"sofa", "table", "chair"} <= {thing["label"] for thing in found}
+    with pytest.raises(InputError, match="--scale"):
+        objects_in(xyz * 1000, recognizer)
+    with pytest.raises(InputError, match="move the origin nearer"):
+        objects_in(xyz + np.array([400_000, 5_000_000, 0]), recognizer)
+
+
 def test_every_point_that_a_tile_claims_has_its_surroundings_in_that_tile():
     xyz = np.random.default_rng(0).uniform((-9, -7, 0.1), (9, 7, 0.4), (20_000, 3))
     xyz, claimed = np.float32(xyz), np.zeros(len(xyz), bool)

@@ -39,6 +39,12 @@ def test_what_direction_distance(bearing, metres, speech, sentence):
     assert phrasing.placed("chair", bearing, metres, speech) == sentence
 
 
+def test_what_is_past_the_last_number_is_not_given_that_number():
+    assert phrasing.placed("door", 0, 55, Speech()) == "Door, ahead, fifty metres."
+    assert phrasing.placed("door", 0, 500, Speech()) == "Door, ahead, far away."
+    assert phrasing.placed("door", 0, 25, Speech(units="feet")) == "Door, ahead, far away."
+
+
 @given(
     speeches,
     kinds,

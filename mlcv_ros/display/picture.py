@@ -20,6 +20,7 @@ _VIEW, _PLAN, _GAP, _HEADING = (720, 540), (540, 540), 8, 34
 WIDTH = _VIEW[0] + _GAP + _PLAN[0]
 _MOST_POINTS, _MOST_LINES, _LINE_HEIGHT, _LINE_LETTERS = 1_000_000, 30, 27, 135
 _WIDEST_TANGENT = 1.2
+_NEARBY_M = 20.0
 
 
 def draw_scene(scene: Scene, settings: Settings, source: str, speech: list[str]) -> Image.Image:
@@ -97,9 +98,11 @@ def _overlook(bounds: np.ndarray) -> Pose:
 
 
 def _bounds(scene: Scene, points: np.ndarray) -> np.ndarray:
-    """The least and the most x and y of all but stray points, the objects and the user."""
-    most = [np.percentile(points[::16], (1, 99), 0)] if len(points) else []
-    corners = np.vstack([np.zeros(3), *most, *(shapes.footprint(t.box) for t in scene.objects)])
+    """The least and the most x and y of all but stray points, the objects and a user nearby."""
+    most = np.percentile(points[::16], (1, 99), 0) if len(points) else np.zeros((1, 3))
+    corners = np.vstack([most, *(shapes.footprint(thing.box) for thing in scene.objects)])
+    if np.linalg.norm(np.clip(0, corners.min(0), corners.max(0))) < _NEARBY_M:
+        corners = np.vstack([corners, np.zeros(3)])
     return np.array([corners.min(0) - 0.4, corners.max(0) + 0.4])[:, :2]
 
 
@@ -112,7 +115,8 @@ def _plan(
     points = points[shown]
     rgb = (rgb[shown] * np.where(points[:, 2:] < 0.1, 0.45, 1.0)).astype(np.uint8)
     low, high = _bounds(scene, points)
-    high[0] = max(high[0], settings.corridor.length + 0.3)
+    if not scene.glance.map_origin:
+        high[0] = max(high[0], settings.corridor.length + 0.3)
     middle, side = (low + high) / 2, (high - low).max()
 
     def project(places: np.ndarray) -> np.ndarray:
@@ -135,7 +139,8 @@ def _plan(
     for number, thing in enumerate(scene.objects[:_MOST_LINES], start=1):
         panel.tag(thing.box.centre, str(number), shapes.colour_of(thing.label), 0.5)
     who = "the origin" if scene.glance.map_origin == "origin" else "the user"
-    return panel, f"Plan. Squares are {square} m, and the arrow is {who}."
+    where = f"the arrow is {who}" if abs(middle).max() < side / 2 else f"{who} is far off"
+    return panel, f"Plan. Squares are {square} m, and {where}."
 
 
 def _draw_corridor(panel: Panel, scene: Scene, settings: Settings) -> None:

@@ -30,6 +30,7 @@ _HAZARDS = {
 }
 _SECTORS = ((15, "ahead"), (60, "ahead {}"), (120, "{}"), (160, "behind {}"), (181, "behind"))
 _VERY_CLOSE_M = 0.5
+_FAR_UNITS = 60  # the numbers end at fifty
 _SINGULARS = {"metres": "metre", "feet": "foot", "steps": "step"}
 _PLURALS = {"person": "people", "bookshelf": "bookshelves"}
 _GROUPS_BY_DETAIL = {"brief": 2, "normal": 4, "full": 8}
@@ -51,6 +52,8 @@ def distance(metres: float, speech: Speech, halves: bool, at_most: bool = False)
     amounts = [*_NUMBERS, *((0.5, 1.5, 2.5) if halves and speech.units == "metres" else ())]
     if metres < _VERY_CLOSE_M:
         return "very close"
+    if metres / unit >= _FAR_UNITS:
+        return "far away"
     if at_most:
         amount = min((a for a in amounts if a >= metres / unit), default=max(amounts))
     else:

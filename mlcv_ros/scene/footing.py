@@ -18,6 +18,8 @@ from mlcv_ros.settings import Settings
 
 _LEAST_COVERAGE = 0.04
 _MILLIMETRES_FROM = 100.0
+_USE_SCALE = "for a file in millimetres, use --scale 0.001"
+_FARTHEST_MAP_M = 20_000  # beyond this, 32-bit coordinates lose millimetres
 _LOWEST_MOUNT_M = 0.03
 
 
@@ -72,7 +74,7 @@ class Footing:
 
     def place_map(self, cloud: Cloud, now: float) -> Glance:
         """A z-up scan, measured from the user where TF has them now, and else from its origin."""
-        points = _in_metres(cloud)
+        points = _map_in_metres(cloud)
         floor = map_floor(points) if len(points) >= LEAST_POINTS else None
         ground = Pose.from_yaw(0, (0, 0, floor.height if floor else 0))
         base = self._tree.lookup(self._settings.floor_frame, cloud.frame, NEWEST)
@@ -106,6 +108,22 @@ def _in_metres(cloud: Cloud) -> np.ndarray:
     points = cloud.sample.xyz
     if len(points) and (typical := np.median(abs(points[::20]).max(1))) > _MILLIMETRES_FROM:
         raise InputError(
-            f"a typical point is {typical:.0f} m away; for a file in millimetres, use --scale 0.001"
+            f"a typical point is {typical:.0f} m away; {_USE_SCALE}, or for a scan use --map"
+        )
+    return points
+
+
+def _map_in_metres(cloud: Cloud) -> np.ndarray:
+    """A map may lie far from its origin, so its height is what shows its units."""
+    points = cloud.sample.xyz
+    if not len(points):
+        return points
+    low, middle, high = np.percentile(points[::20], (5, 50, 95), axis=0)
+    if (height := high[2] - low[2]) > _MILLIMETRES_FROM:
+        raise InputError(f"the map is {height:.0f} m high; {_USE_SCALE}")
+    if (distance := abs(middle).max()) > _FARTHEST_MAP_M:
+        raise InputError(
+            f"the map is {distance:,.0f} m from its origin, over the limit of "
+            f"{_FARTHEST_MAP_M:,} m; move the origin nearer"
         )
     return points
