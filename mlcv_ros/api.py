@@ -7,7 +7,6 @@ import warnings
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ from mlcv_ros.guide.phrasing import description
 from mlcv_ros.network.recognizer import Recognizer
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.scene.report import FoundFloor, FoundHazard, FoundObject, Report, report
-from mlcv_ros.settings import Settings
+from mlcv_ros.settings import DEVICES, Device, Settings
 
 __all__ = ["FoundFloor", "FoundHazard", "FoundObject", "InputError", "Report", "describe"]
 
@@ -34,7 +33,7 @@ def describe(
     axes: str = "",
     as_map: bool = False,
     model: str | PathLike[str] | None = None,
-    device: Literal["auto", "cpu", "cuda"] = "auto",
+    device: Device = "auto",
 ) -> Report:
     """The objects, hazards and floor in one cloud, as `mlcv describe` would give them.
 
@@ -42,8 +41,8 @@ def describe(
     same shape, and runs to 1 or 255; it may instead be three more columns of `points`. The first
     call loads the model. Raises InputError, which names the cause, for anything unusable.
     """
-    if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f"device must be auto or cpu or cuda, not {device!r}")
+    if device not in DEVICES:
+        raise InputError(f"device must be {' or '.join(DEVICES)}, not {device!r}")
     with reading("array"):
         cloud = cloud_from_array(
             np.asarray(points), None if colours is None else np.asarray(colours)

@@ -6,7 +6,7 @@ import re
 from tests.worlds import ROOT
 
 LAYERS = [
-    {"errors", "saving", "process"},
+    {"errors", "saving", "process", "backoff"},
     {"cloud"},
     {"settings"},
     {"scene", "network"},

@@ -75,15 +75,16 @@ def test_the_buttons_work(rig):
     rig.until_said("Sofa, ahead left,")
 
 
-def test_speech_settings_change_while_it_runs(rig):
-    def set_units(units):
-        change = Parameter("speech.units", value=units).to_parameter_msg()
-        return rig.call(SetParameters, "set_parameters", parameters=[change]).results[0]
+def set_parameter(rig, name, value):
+    change = Parameter(name, value=value).to_parameter_msg()
+    return rig.call(SetParameters, "set_parameters", parameters=[change]).results[0]
 
-    assert "speech.units must be" in set_units("miles").reason
-    assert set_units("feet").successful
+
+def test_speech_settings_change_while_it_runs(rig):
+    assert "speech.units must be" in set_parameter(rig, "speech.units", "miles").reason
+    assert set_parameter(rig, "speech.units", "feet").successful
     assert "feet" in rig.call(Trigger, "describe").message
-    assert set_units("metres").successful
+    assert set_parameter(rig, "speech.units", "metres").successful
 
 
 def test_a_display_gets_a_light_cloud_and_a_level_frame_though_the_camera_has_no_tf(rig):
@@ -108,6 +109,17 @@ def test_a_new_hazard_is_spoken_aloud_with_no_model(audio):
         assert rig.until_said("Obstacle") == "Obstacle, ahead, two metres."
         start = audio.stat().st_size // 2
         rig.until(lambda: abs(np.fromfile(audio, np.int16)[start:]).max(initial=0) > 500)
+
+
+def test_a_warning_that_a_change_of_volume_cuts_off_is_said_again(audio):
+    with Rig("model:=/missing.safetensors", "speak:=true", "speech.rate:=80") as rig:
+        camera = rig.show(plain([FLOOR]))
+        rig.until(lambda: rig.scene and rig.health["audio"] == "working")
+        assert set_parameter(rig, "speech.units", "feet").successful  # finds the service early
+        rig.frames[camera] = plain([FLOOR, BOX])
+        warning = rig.until_said("Obstacle")
+        assert set_parameter(rig, "speech.volume", 0.5).successful
+        rig.until(lambda: rig.speech.count(warning) == 2, 30)  # a reminder takes 45 s
 
 
 def test_the_demo_camera_walks_the_node_past_a_chair_and_under_a_beam():

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -145,15 +146,16 @@ def train_captioner(
     clouds = [cloud for cloud in spread if train.descriptions(cloud)][:most_clouds]
     if not clouds:
         raise InputError(f"{run.data} has no descriptions to train on")
+    vectors = train.embeddings()
     if not keep_captioner:
         config = network.config
         if temporal_fusion is not None:
             config = replace(config, temporal_fusion=temporal_fusion)
         torch.manual_seed(run.schedule.seed)
-        network = _with_new_captioner(network, config, train, clouds)
+        network = _with_new_captioner(network, config, train, clouds, vectors)
     if network.describer is None:
         raise InputError(f"{model} has no captioner to train further")
-    network.describer.captioner.embed.requires_grad_(not train.embeddings())
+    network.describer.captioner.embed.requires_grad_(not vectors)
     reward = None
     if run.schedule.self_critical:
         reward = CiderReward(map(train.descriptions, clouds), network.config.max_words)
@@ -162,10 +164,9 @@ def train_captioner(
 
 
 def _with_new_captioner(
-    source: Network, config: Config, train: Split, clouds: list[int]
+    source: Network, config: Config, train: Split, clouds: list[int], vectors: dict[str, np.ndarray]
 ) -> Network:
     sentences = (told.words for cloud in clouds for told in train.descriptions(cloud))
-    vectors = train.embeddings()
     colourist = config.colourist or (config.object_facts and isinstance(train, FrameSplit))
     network = Network(replace(with_vocabulary(config, sentences, vectors), colourist=colourist))
     network.detector, network.colourist = source.detector, source.colourist or network.colourist

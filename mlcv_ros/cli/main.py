@@ -13,6 +13,7 @@ from pathlib import Path
 from mlcv_ros.cli.console import BAD_INPUT, warn
 from mlcv_ros.errors import InputError
 from mlcv_ros.process import wait_passively
+from mlcv_ros.settings import DEVICES
 
 _OUTPUTS = {"picture": ".png", "record": ".mcap", "audio": ".wav"}
 
@@ -59,9 +60,7 @@ def _check_outputs(options: argparse.Namespace) -> None:
 def _parser() -> argparse.ArgumentParser:
     network = argparse.ArgumentParser(add_help=False)
     network.add_argument("--model", type=Path, metavar="PATH", help="in place of the shipped one")
-    network.add_argument(
-        "--device", choices=("auto", "cpu", "cuda"), default="auto", help="for recognition"
-    )
+    network.add_argument("--device", choices=DEVICES, default="auto", help="for recognition")
     shared = argparse.ArgumentParser(add_help=False, parents=[network])
     add = shared.add_argument
     add("--json", action="store_true", help="print one JSON line for each cloud")

@@ -72,7 +72,7 @@ class Announcer:
         self._answer.clear()
 
     def say_again(self, now: float) -> None:
-        """The voice is back after a failure, during which the user heard nothing."""
+        """The voice failed or was restarted, so the user may not have heard what it said."""
         for alert in self._alerts.current:
             alert.said = None
         for name in self.faults.active(now):

@@ -11,11 +11,11 @@ import sys
 import time
 from dataclasses import asdict
 
+from mlcv_ros.backoff import Backoff
 from mlcv_ros.guide.phrasing import FAREWELL, duration
 from mlcv_ros.settings import Speech
 
 _START_S, _FAREWELL_S = 20.0, 3.0
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.2, 5.0
 
 
 class Voice:
@@ -28,7 +28,7 @@ class Voice:
         self._process: subprocess.Popen | None = None
         self._synthesising = self._playing = False
         self._waiting: str | None = None
-        self._deadline, self._retry_s = 0.0, _FIRST_RETRY_S
+        self._deadline, self._retry = 0.0, Backoff(first_s=0.2, longest_s=5)
         self.poll()
 
     @property
@@ -59,7 +59,8 @@ class Voice:
             if event == "fault":
                 return self._fail(cause, now)
             if event == "ready":
-                self.ready, self.fault, self._retry_s = True, None, _FIRST_RETRY_S
+                self.ready, self.fault = True, None
+                self._retry.succeeded()
             elif event == "begun":
                 self._synthesising, self._playing = False, True
             elif event == "done":
@@ -77,11 +78,15 @@ class Voice:
             time.sleep(0.01)
             self.poll()
 
-    def retune(self, speech: Speech) -> None:
+    def retune(self, speech: Speech) -> bool:
+        """True if that cut a sentence off."""
         old, self._speech = self._speech, speech
-        if (old.rate, old.volume, old.voice) != (speech.rate, speech.volume, speech.voice):
-            self.close()
-            self._start(time.monotonic())
+        if (old.rate, old.volume, old.voice) == (speech.rate, speech.volume, speech.voice):
+            return False
+        was_sounding = self.sounding
+        self.close()
+        self._start(time.monotonic())
+        return was_sounding
 
     def take_leave(self) -> None:
         """Closes, once the user has been told."""
@@ -119,5 +124,4 @@ class Voice:
 
     def _fail(self, cause: str, now: float) -> None:
         self.close()
-        self.fault, self._deadline = cause, now + self._retry_s
-        self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+        self.fault, self._deadline = cause, now + self._retry.failed()

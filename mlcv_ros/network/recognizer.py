@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from mlcv_ros.backoff import Backoff
 from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.cloud.cloud import Cloud
 from mlcv_ros.cloud.pose import Pose
@@ -22,8 +23,6 @@ from mlcv_ros.network.inputs import LIVE_INPUTS, Selection, point_channels, sele
 from mlcv_ros.network.picture import take_picture
 from mlcv_ros.network.storage import load_model, shipped_model
 from mlcv_ros.network.tiles import map_tiles, without_repeats
-
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 2.0, 60.0
 
 
 class Recognizer:
@@ -38,7 +37,7 @@ class Recognizer:
             )
         self._encoder: ImageEncoder | None = None
         self._encoder_fault, self._gpu_fault, self._next_try = "", "", 0.0
-        self._retry_s = _FIRST_RETRY_S
+        self._retry = Backoff(first_s=2, longest_s=60)
         try:
             self.engine = Engine(network, self.device)
         except Exception as error:
@@ -59,8 +58,8 @@ class Recognizer:
         try:
             self._encoder = ImageEncoder(self.device)
         except InputError as error:
-            self._encoder_fault, self._next_try = str(error), time.monotonic() + self._retry_s
-            self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+            self._encoder_fault = str(error)
+            self._next_try = time.monotonic() + self._retry.failed()
         except Exception as error:
             self._leave_gpu(error)
             self.load_encoder()

@@ -95,6 +95,6 @@ class Conversation:
             self._announcer.speech = replace(self._announcer.speech, **changes)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self.voice:
-            self.voice.retune(self._announcer.speech)
+        if self.voice and self.voice.retune(self._announcer.speech):
+            self._announcer.say_again(time.monotonic())
         return SetParametersResult(successful=True)

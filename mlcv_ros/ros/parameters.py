@@ -11,7 +11,7 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.node import Node
 
 from mlcv_ros.errors import InputError
-from mlcv_ros.settings import Checked, Speech, setting
+from mlcv_ros.settings import DEVICES, Checked, Speech, setting
 
 _Group = TypeVar("_Group", bound=Checked)
 _LIKENESS = 0.85
@@ -21,7 +21,7 @@ _LIKENESS = 0.85
 class NodeSettings(Checked):
     speak: bool = setting(False, "Whether sentences are spoken as well as published")
     model: str = setting("", "A model file; empty for the shipped one")
-    device: str = setting("auto", "Where recognition runs", "auto", "cpu", "cuda")
+    device: str = setting("auto", "Where recognition runs", *DEVICES)
     reliability: str = setting(
         "auto", "The inputs' QoS; auto follows the publisher's", "auto", "reliable", "best_effort"
     )

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from mlcv_ros.backoff import Backoff
 from mlcv_ros.cloud.sighting import Recognition
 from mlcv_ros.errors import InputError, reading
 from mlcv_ros.process import keep_buffers, wait_passively
@@ -20,7 +21,6 @@ from mlcv_ros.scene.records import Glance
 _LOAD_S = 600.0  # the first start may download the image encoder
 _FIRST_ANSWER_S = 90.0  # and compiles kernels
 _ANSWER_S, _MAP_ANSWER_S = 8.0, 600.0
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 1.0, 30.0
 
 
 class SlowLane:
@@ -29,7 +29,7 @@ class SlowLane:
     def __init__(self, model: Path | None, device: str) -> None:
         self.results: queue.SimpleQueue[tuple[Glance, Recognition]] = queue.SimpleQueue()
         self.fault: str | None = None
-        self._retry_s = _FIRST_RETRY_S
+        self._retry = Backoff(first_s=1, longest_s=30)
         self.classes: tuple[str, ...] = ()
         self.summary = "loading"
         self._arguments = model, device
@@ -61,8 +61,7 @@ class SlowLane:
             process.kill()
             process.join()
             ours.close()
-            self._closed.wait(self._retry_s)
-            self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+            self._closed.wait(self._retry.failed())
 
     def _converse(self, pipe: Connection, process: multiprocessing.process.BaseProcess) -> None:
         self.classes, self.summary = self._ask(pipe, process, None, _LOAD_S)
@@ -77,7 +76,8 @@ class SlowLane:
             request = glance.cloud, glance.ground_from_cloud, glance.axes
             allowed = _MAP_ANSWER_S if glance.map_origin else patience
             self.results.put((glance, self._ask(pipe, process, request, allowed)))
-            self.fault, self._retry_s, patience = None, _FIRST_RETRY_S, _ANSWER_S
+            self.fault, patience = None, _ANSWER_S
+            self._retry.succeeded()
             # A cloud waits until it is answered, because a map may never be sent again.
             with self._changed:
                 self._newest = None if self._newest is glance else self._newest
