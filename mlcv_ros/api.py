@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcv_ros.cloud.fields import cloud_from_array
+from mlcv_ros.devices import DEVICES, Device
 from mlcv_ros.errors import InputError, reading
 from mlcv_ros.guide.phrasing import description
 from mlcv_ros.network.recognizer import Recognizer
 from mlcv_ros.pipeline import Pipeline
 from mlcv_ros.scene.report import FoundFloor, FoundHazard, FoundObject, Report, report
-from mlcv_ros.settings import DEVICES, Device, Settings
+from mlcv_ros.settings import Settings
 
 __all__ = ["FoundFloor", "FoundHazard", "FoundObject", "InputError", "Report", "describe"]
 

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, get_args
+from typing import Any
 
 from mlcv_ros.cloud.axes import Axes
 from mlcv_ros.errors import InputError
-
-Device = Literal["auto", "cpu", "cuda"]
-DEVICES: tuple[str, ...] = get_args(Device)
 
 
 def setting(default: Any, meaning: str, *allowed: Any) -> Any:

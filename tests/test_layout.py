@@ -6,7 +6,7 @@ import re
 from tests.worlds import ROOT
 
 LAYERS = [
-    {"errors", "saving", "process", "backoff"},
+    {"errors", "saving", "process", "backoff", "devices"},
     {"cloud"},
     {"settings"},
     {"scene", "network"},

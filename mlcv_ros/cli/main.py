@@ -11,9 +11,9 @@ from importlib import import_module
 from pathlib import Path
 
 from mlcv_ros.cli.console import BAD_INPUT, warn
+from mlcv_ros.devices import DEVICES
 from mlcv_ros.errors import InputError
 from mlcv_ros.process import wait_passively
-from mlcv_ros.settings import DEVICES
 
 _OUTPUTS = {"picture": ".png", "record": ".mcap", "audio": ".wav"}
 

@@ -66,10 +66,13 @@ class Liveness:
         lasting = self._last or self._rejected - self._rejected_since >= _SETTLING_S
         garbled = bool(silent and lasting and now - self._rejected <= LOST_S)
         never = not self._last and now - self._waiting_since > _FIRST_CLOUD_S
-        self._faults.set("bad_data", garbled, now)
-        self._faults.set("no_camera", never and not garbled, now)
-        self._faults.set("camera_lost", bool(self._last) and silent and not garbled, now)
-        self._faults.set("camera_frozen", self.frozen and not silent, now)
+        self._faults.update(
+            now,
+            bad_data=garbled,
+            no_camera=never and not garbled,
+            camera_lost=self._last and silent and not garbled,
+            camera_frozen=self.frozen and not silent,
+        )
 
 
 def _moved(before: Glance, after: Glance) -> bool:

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.node import Node
 
+from mlcv_ros.devices import DEVICES
 from mlcv_ros.errors import InputError
-from mlcv_ros.settings import DEVICES, Checked, Speech, setting
+from mlcv_ros.settings import Checked, Speech, setting
 
 _Group = TypeVar("_Group", bound=Checked)
 _LIKENESS = 0.85

@@ -67,8 +67,7 @@ class HazardWatch:
     def update(self, glance: Glance) -> list[Hazard]:
         """Nearest first."""
         hazards = self._too_close(glance) + ([] if glance.blind else self._in_view(glance))
-        if glance.fixed_from_cloud:
-            fixed_from_user = glance.fixed_from_cloud @ glance.user_from_cloud.inverse()
+        if fixed_from_user := glance.fixed_from_user:
             hazards += self._remember(hazards, glance, fixed_from_user)
         nearest: dict[str, Hazard] = {}
         for hazard in sorted(hazards, key=lambda hazard: hazard.distance):

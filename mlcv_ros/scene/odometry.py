@@ -30,7 +30,7 @@ class Odometry:
         stamp, pose, jump = glance.cloud.stamp or glance.time, glance.fixed_from_cloud, ""
         self.lost = pose is None and self._pose is not None
         # The user's, because a sensor may be on a pan head, or be swapped for another.
-        heading = (pose @ glance.user_from_cloud.inverse()).yaw if pose else self._heading
+        heading = user.yaw if (user := glance.fixed_from_user) else self._heading
         if pose and self._pose:
             moved = float(np.linalg.norm(pose.translation - self._pose.translation))
             elapsed = abs(stamp - self._pose_stamp)

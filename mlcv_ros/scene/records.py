@@ -72,6 +72,10 @@ class Glance:
         return self.frame_from_cloud @ self.user_from_cloud.inverse()
 
     @property
+    def fixed_from_user(self) -> Pose | None:
+        return self.fixed_from_cloud and self.fixed_from_cloud @ self.user_from_cloud.inverse()
+
+    @property
     def axes(self) -> Axes | None:
         return self.view.lens if self.view else None
 
