@@ -51,8 +51,9 @@ def required_objects(frame: Frame, boxes: np.ndarray) -> np.ndarray:
     """Enough shows that a person would name it. The rest are mere glimpses."""
     counts = np.bincount(frame.instance + 1, minlength=MOST_OBJECTS + 1)[1:]
     extent = np.linalg.norm(boxes[:, 3:], axis=1) / frame.diagonal
-    shows = ((extent > 0.5) & (frame.picture_share > 0.004)) | (frame.picture_share > 0.06)
-    return (frame.label >= 0) & (counts >= 25) & shows
+    # The back of a chair that is pushed in spans about 0.4 of it.
+    shows = ((extent > 0.36) & (frame.picture_share > 0.003)) | (frame.picture_share > 0.035)
+    return (frame.label >= 0) & (counts >= 16) & shows
 
 
 def write_shard(path: Path, frames: list[Frame], classes: tuple[str, ...]) -> None:

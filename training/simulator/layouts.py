@@ -46,14 +46,15 @@ def _on_top(room: Room, base: Thing, kind: str, facing: bool = False) -> None:
     room.put(model, KINDS[kind].label, pose)
 
 
-def _seat(room: Room, chair: Model, pose: Pose) -> None:
+def _seat(room: Room, chair: Model, pose: Pose, pushed_in: bool = False) -> None:
     """Chairs may be pushed under a table, so only their backs need free space."""
     style = room.style
-    pose = pose @ Pose.from_yaw(style.rng.normal(0, style.pick([0.05, 0.2, 0.7])))
-    back = pose.apply(np.array([0, 0.28, 0.4]))
+    turn = style.rng.normal(0, 0.05 if pushed_in else style.pick([0.05, 0.2, 0.7]))
+    pose = pose @ Pose.from_yaw(turn)
+    back = pose.apply(np.array([0, 0.31, 0.4]))
     if room.is_free(back - 0.08, back + 0.08):
         room.put(chair, "chair", pose, force=True)
-        if style.chance(0.05):
+        if not pushed_in and style.chance(0.08):
             sitter = pose @ Pose.from_yaw(0, (0, -0.15, 0))
             room.put(make("seated person", style), "person", sitter, force=True)
 
@@ -62,14 +63,16 @@ def _dining_set(room: Room) -> None:
     style = room.style
     if not (table := room.anywhere("table", square=True)):
         return
-    chair = make(style.pick(["chair"] * 9 + ["stool"]), style)
+    chair = make(style.pick(["chair"] * 8 + ["swivel chair", "stool"]), style)
+    tidy = style.chance(0.5)
     for side in range(4):
         along, out = table.half[side % 2], table.half[1 - side % 2]
         places = max(1, int(2 * along / 0.6))
         for place in ((np.arange(places) + 0.5) / places * 2 - 1) * along:
             if style.chance(0.5 if side % 2 else 0.85):
-                spot = Pose.from_yaw(0, (place, out + style.between(-0.12, 0.35), 0))
-                _seat(room, chair, table.pose @ Pose.from_yaw(side * np.pi / 2) @ spot)
+                gap = style.between(-0.2, -0.05) if tidy else style.between(-0.12, 0.35)
+                spot = Pose.from_yaw(0, (place, out + gap, 0))
+                _seat(room, chair, table.pose @ Pose.from_yaw(side * np.pi / 2) @ spot, tidy)
 
 
 def _workplace(room: Room) -> None:
@@ -77,7 +80,7 @@ def _workplace(room: Room) -> None:
     desk = room.by_wall("desk") if style.chance(0.6) else room.anywhere("desk", square=True)
     if not desk:
         return
-    spot = style.between(-0.3, 0.3), -desk.half[1] - style.between(0, 0.55), 0
+    spot = style.between(-0.3, 0.3), -desk.half[1] - style.between(-0.18, 0.55), 0
     _seat(
         room,
         make(style.pick(["chair", "swivel chair"]), style),
@@ -156,7 +159,7 @@ def _classroom(room: Room) -> None:
         for along in np.arange(x + 0.8 - room.half[0], room.half[0], 2 * x + style.between(0.3, 1)):
             if style.chance(0.8) and room.put(table, "table", Pose.from_yaw(0, (along, row, 0))):
                 for place in (-x / 2, x / 2) if x > 0.6 else (0,):
-                    spot = along + place, row - y - style.between(-0.1, 0.3), 0
+                    spot = along + place, row - y - style.between(-0.2, 0.3), 0
                     _seat(room, chair, Pose.from_yaw(np.pi, spot))
     _some(room, cabinet=2, bookshelf=1, bin=1, screen=1)
 
@@ -248,11 +251,11 @@ _Plan = tuple[Callable[[Room], None], tuple[float, float], tuple[float, float]]
 _PLANS: list[_Plan] = [
     *4 * [(_lounge, (3.5, 3.5), (7.5, 6.5))],
     *4 * [(_bedroom, (3.2, 3.5), (6.5, 6.5))],
-    *3 * [(_office, (3.0, 3.5), (8.0, 7.0))],
-    *2 * [(_dining_room, (3.5, 3.8), (9.0, 7.0))],
+    *4 * [(_office, (3.0, 3.5), (8.0, 7.0))],
+    *3 * [(_dining_room, (3.5, 3.8), (9.0, 7.0))],
     *2 * [(_kitchen, (2.8, 3.2), (6.0, 5.5))],
     (_classroom, (4.5, 4.5), (8.0, 8.0)),
     *2 * [(_bathroom, (2.2, 2.6), (3.5, 4.0))],
-    (_corridor, (1.4, 6.0), (3.0, 14.0)),
+    *2 * [(_corridor, (1.4, 6.0), (3.0, 14.0))],
     (_store, (3.0, 4.0), (7.0, 7.0)),
 ]

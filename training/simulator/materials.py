@@ -95,6 +95,8 @@ class Stylist:
         return self.pick([self.wood, self.wood, self.wood, self.paint, self.pale])()
 
     def cloth(self) -> Material:
+        if self.chance(0.12):  # as most office chairs are
+            return self._mottled(np.full(3, self.between(0.03, 0.14)), 0.05, gloss=0.3)
         if self.chance(0.25) and (texture := self._borrow(_CLOTH)) is not None:
             return Material(np.full(3, self.between(0.5, 1)), texture, self.between(0.3, 1.2), 0)
         if self.chance(0.2):

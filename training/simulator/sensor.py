@@ -20,6 +20,7 @@ class DepthFaults:
     flying_share: float = 0.3  # of the pixels on a depth edge
     step: float = 0.0  # metres between the depths that it can report at 1 m; it grows likewise
     filled: bool = False  # the driver fills holes from their surroundings
+    black: float = 0.0  # surfaces darker than this, from 0 to 1, mostly return nothing
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> DepthFaults:
@@ -49,6 +50,7 @@ def measure_depth(
     # The logistic curve turns normal blotches into nearly uniform ones.
     luck = 1 / (1 + np.exp(-1.7 * (0.8 * blotches(shape, 24, rng) + 0.6 * ripple)))
     lost = (luck < 0.6 * risk) | (true < faults.nearest_m) | (depth > faults.farthest_m)
+    lost |= (seen.albedo.max(-1) < faults.black) & (luck < 0.95 - 0.4 * facing**4)
     if rng.random() < 0.6:
         lost |= seen.glass
     if faults.step:

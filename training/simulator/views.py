@@ -63,7 +63,8 @@ class Photographer:
         for _, camera in zip(range(count), cameras, strict=False):
             seed = int(self._rng.integers(2**32))
             step, filled = float(self._rng.choice([0, 0.003])), self._rng.random() < 0.15
-            faults = replace(DepthFaults.random(self._rng), step=step, filled=filled)
+            black = self._rng.uniform(0.08, 0.25) * (self._rng.random() < 0.35)
+            faults = replace(DepthFaults.random(self._rng), step=step, filled=filled, black=black)
             yield self.take(camera, faults, self.lamps(), seed)
 
     def _random_camera(self) -> Camera | None:
@@ -72,9 +73,10 @@ class Photographer:
         position = np.append(style.between(0.2 - room.half, room.half - 0.2), height)
         target = self._random_target()
         ahead, left, up = target - position
-        distance, nearest = np.hypot(ahead, left), style.pick([1.1, 1.1, 2.0, 2.0, 2.5])
+        distance, nearest = np.hypot(ahead, left), style.pick([0.6, 0.6, 1.1, 1.1, 2.0, 2.0, 2.5])
+        farthest = 1.6 if nearest < 1 else 5.5
         nearest = min(nearest, 0.7 * room.half.max())
-        if not room.is_free(position - 0.25, position + 0.25) or not nearest < distance < 5.5:
+        if not room.is_free(position - 0.25, position + 0.25) or not nearest < distance < farthest:
             return None
         angles = (
             np.arctan2(left, ahead) + self._rng.normal(0, 0.25),
@@ -84,7 +86,7 @@ class Photographer:
         across = np.radians(style.between(55, 72) if style.chance(0.7) else style.between(72, 100))
         view = across, 2 * np.arctan(np.tan(across / 2) * style.pick([3 / 4, 3 / 4, 9 / 16]))
         glimpse = self._renderer.look(Camera.aimed(position, angles, view, (9, 12)))
-        if np.percentile(glimpse.depth, 35) < 1.0:
+        if np.percentile(glimpse.depth, 35) < min(nearest, 1.0):
             return None
         return Camera.aimed(position, angles, view, SHAPE)
 
