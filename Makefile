@@ -63,6 +63,6 @@ wheels:
 
 # The image encoder, which the tests have no network to fetch, and the compiled kernels.
 caches:
-	$(VENV)/bin/python -c 'from mlcv_ros.recognition.encoder import encoder_folder; encoder_folder()'
+	$(VENV)/bin/python -c 'from mlcv_ros.recognition.hub import ENCODER; ENCODER.folder()'
 	$(VENV)/bin/python -c 'from mlcv_ros.session import compile_hazard_kernels; compile_hazard_kernels()'
 	$(VENV)/bin/mlcv describe mlcv_ros/demo_walk

@@ -1,4 +1,4 @@
-"""Settings of the whole process. Only programs call these, never the library."""
+"""Settings of the whole process. The library leaves those for speed to the programs."""
 
 from __future__ import annotations
 
@@ -13,6 +13,11 @@ def keep_buffers() -> None:
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
     mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+
+
+def forbid_usage_reports() -> None:
+    """Before ONNX Runtime is imported. It would otherwise report to its maker over the network."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def wait_passively() -> None:

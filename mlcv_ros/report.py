@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,26 @@ class FoundObject:
     orientation: list[float]  # x, y, z, w
     distance_m: float  # horizontal, to its nearest surface
     bearing_deg: float  # positive to the left
+    caption: str
+    name: str
+    state: str | None
+    text: str | None
+    handle: str | None
+    facing: str | None
+
+
+@dataclass(frozen=True)
+class DistantObject:
+    """Seen in the picture, where there is no depth."""
+
+    id: int
+    label: str
+    name: str
+    score: float
+    state: str | None
+    text: str | None
+    bearing_deg: float
+    rectangle: list[float]  # left, top, right and bottom, as shares of the upright picture
     caption: str
 
 
@@ -65,6 +85,7 @@ class Report:
     speech: list[str]
     said: list[Sentence]
     timing_ms: dict[str, float]
+    distant: list[DistantObject] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars)
@@ -83,6 +104,7 @@ def report(scene: Scene, source: str, said: Sequence[Said], fixed_frame: str = "
         floor = FoundFloor(_rounded(out_from_cloud.rotation @ seen.up, 4), _rounded(height))
     moved = fixed_from_cloud and isinstance(placed, PlacedFrame)
     timing = {"hazards": scene.hazards_ms, "recognition": scene.recognition_ms}
+    timing["picture"] = scene.picture_ms
     return Report(
         source,
         fixed_frame if moved else placed.cloud.frame_id,
@@ -93,12 +115,13 @@ def report(scene: Scene, source: str, said: Sequence[Said], fixed_frame: str = "
         scene.image_features,
         *_speech(said),
         {stage: _rounded(elapsed, 1) for stage, elapsed in timing.items()},
+        [_distant_object(thing) for thing in scene.distant],
     )
 
 
 def report_without_scene(source: str, stamp: float, said: Sequence[Said]) -> Report:
     """For what was said of frames that could not be read."""
-    timing = {"hazards": 0.0, "recognition": 0.0}
+    timing = {"hazards": 0.0, "recognition": 0.0, "picture": 0.0}
     return Report(source, "", stamp, None, [], [], False, *_speech(said), timing)
 
 
@@ -117,6 +140,22 @@ def _found_object(thing: SceneObject, out_from_user: Pose) -> FoundObject:
         _rounded(box.pose.quaternion, 5),
         _rounded(thing.distance),
         _rounded(thing.bearing_deg, 1),
+        caption(thing),
+        thing.name,
+        *map(thing.attributes.get, ("state", "text", "handle", "facing")),
+    )
+
+
+def _distant_object(thing: SceneObject) -> DistantObject:
+    return DistantObject(
+        thing.id,
+        thing.label,
+        thing.name,
+        _rounded(thing.score),
+        thing.state,
+        thing.text,
+        _rounded(thing.bearing_deg, 1),
+        _rounded(thing.rectangle),
         caption(thing),
     )
 

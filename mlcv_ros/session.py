@@ -14,7 +14,7 @@ from itertools import islice
 
 from mlcv_ros.audio.voice import Voice
 from mlcv_ros.geometry.transforms import Transform, TransformTree
-from mlcv_ros.ground.placed import PlacedMap
+from mlcv_ros.ground.placed import PlacedMap, PlacedPhoto
 from mlcv_ros.guide.announcer import FRESH_S, Announcer
 from mlcv_ros.guide.intents import Intent, Stop
 from mlcv_ros.guide.utterances import Kind, Notice, Utterance
@@ -26,6 +26,7 @@ from mlcv_ros.sensors.frame import Frame, Map
 from mlcv_ros.sensors.imu import ImuSample
 from mlcv_ros.sensors.sources import DEMO_WALK, open_recording
 from mlcv_ros.settings import Settings, Speech
+from mlcv_ros.world.observations import Glance
 from mlcv_ros.world.scene import Scene
 from mlcv_ros.world.world import World
 
@@ -66,9 +67,11 @@ class Session:
         recognition: ModelRunner | None = None,
         voice: Voice | None = None,
         stamp_clock: Callable[[], float] | None = None,
+        pictures: ModelRunner | None = None,
     ) -> None:
         """`stamp_clock` is the clock that live frames are stamped by."""
-        self.settings, self.recognition, self.voice = settings, recognition, voice
+        self.settings, self.voice = settings, voice
+        self.recognition, self.pictures = recognition, pictures
         self.tree = TransformTree(lambda: self._now)
         self.world = World(settings, self.tree)
         self._announcer = Announcer(settings, self.world.health)
@@ -105,7 +108,9 @@ class Session:
         self._hazards_ms = 1000 * (time.perf_counter() - started)
         if self.world.began == now:
             self._announcer.forget()
-        if self.recognition:
+        if isinstance(placed, PlacedPhoto):
+            self._offer_picture(Glance(placed))
+        elif self.recognition:
             self.recognition.offer(placed)
         return self._step(changed=True)
 
@@ -137,8 +142,8 @@ class Session:
     def close(self) -> None:
         if self.voice:
             self.voice.take_leave()
-        if self.recognition:
-            self.recognition.close()
+        for runner in self._runners:
+            runner.close()
 
     @property
     def farewell(self) -> str:
@@ -154,13 +159,26 @@ class Session:
     @property
     def names(self) -> frozenset[str]:
         """What can be recognised."""
-        return self.recognition.names if self.recognition else frozenset()
+        return frozenset(name for runner in self._runners for name in runner.names)
+
+    @property
+    def _runners(self) -> list[ModelRunner]:
+        return [runner for runner in (self.recognition, self.pictures) if runner]
+
+    def _offer_picture(self, glance: Glance) -> None:
+        if self.pictures:
+            self.pictures.offer(glance)
 
     def _step(self, changed: bool) -> Update:
         answers = self.recognition.collect() if self.recognition else []
         for placed, recognition in answers:
             self.world.absorb(placed, recognition)
-        if scene := self.world.scene() if changed or answers else None:
+            if recognition.has_picture:
+                self._offer_picture(Glance(placed, recognition.observations))
+        reviews = self.pictures.collect() if self.pictures else []
+        for glance, recognition in reviews:
+            self.world.review(glance, recognition)
+        if scene := self.world.scene() if changed or answers or reviews else None:
             scene = replace(scene, hazards_ms=self._hazards_ms)
             self._announcer.observe(scene)
             if self._starting and (answers or not self.recognition):
@@ -179,7 +197,9 @@ class Session:
         self.world.health.check(
             self._now,
             recognition_down=bool(self.recognition and self.recognition.fault),
-            lacks_encoder=bool(latest and latest.lacks_encoder),
+            limited=bool(
+                (latest and latest.lacks_encoder) or (self.pictures and self.pictures.fault)
+            ),
             speech_down=bool(voice and voice.fault),
         )
 

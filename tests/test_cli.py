@@ -10,7 +10,7 @@ import pytest
 from mlcv_ros.cli.main import main
 from mlcv_ros.geometry.axes import OPTICAL
 from mlcv_ros.geometry.pose import Pose
-from mlcv_ros.recognition.encoder import FOLDER_VARIABLE
+from mlcv_ros.recognition.hub import ENCODER
 from tests.worlds import DEMO_PLACES, demo_cloud, demo_map, flattened, write_pcd
 
 
@@ -65,9 +65,9 @@ def test_without_colour_it_uses_geometry_and_says_so(mlcv, tmp_path):
 
 
 def test_without_the_encoder_it_uses_geometry_and_says_so(mlcv, frame, tmp_path, monkeypatch):
-    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(ENCODER.variable, str(tmp_path))
     [record], errors = mlcv("describe", "--json", frame)
-    assert f"geometry alone: {FOLDER_VARIABLE}" in errors
+    assert f"geometry alone: {ENCODER.variable}" in errors
     assert "sofa" in labels(record)
 
 

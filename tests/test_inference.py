@@ -29,6 +29,7 @@ from mlcv_ros.network.storage import load_model, shipped_model
 from mlcv_ros.recognition import encoder, recognizer
 from mlcv_ros.recognition.engine import Engine, padded_words
 from mlcv_ros.recognition.folding import fold_norms
+from mlcv_ros.recognition.hub import ENCODER
 from mlcv_ros.recognition.picture import take_picture
 from mlcv_ros.recognition.runner import Inline
 from mlcv_ros.session import Session
@@ -43,7 +44,7 @@ def test_the_encoder_gives_the_published_models_features(monkeypatch):
 
     image = take_picture(demo_cloud(), OPTICAL).image[None]
     mean, deviation = torch.tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
-    published = Dinov2Model.from_pretrained(encoder.encoder_folder())((image - mean) / deviation)
+    published = Dinov2Model.from_pretrained(ENCODER.folder())((image - mean) / deviation)
     expected = published.last_hidden_state[:, 1:].unflatten(1, GRID)
     fastest = encoder.ImageEncoder(torch.device("cpu"))(image)
     assert torch.cosine_similarity(fastest, expected, 3).mean() > 0.995
@@ -53,8 +54,8 @@ def test_the_encoder_gives_the_published_models_features(monkeypatch):
 
 def test_a_cut_off_encoder_is_named(tmp_path, monkeypatch):
     for name in ("config.json", "model.safetensors"):
-        (tmp_path / name).write_bytes((encoder.encoder_folder() / name).read_bytes()[:500])
-    monkeypatch.setenv(encoder.FOLDER_VARIABLE, str(tmp_path))
+        (tmp_path / name).write_bytes((ENCODER.folder() / name).read_bytes()[:500])
+    monkeypatch.setenv(ENCODER.variable, str(tmp_path))
     with pytest.raises(InputError, match="cut off"):
         encoder.ImageEncoder(torch.device("cpu"))
 

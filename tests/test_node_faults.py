@@ -16,7 +16,7 @@ from sensor_msgs.msg import PointCloud2
 
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.network.storage import shipped_model
-from mlcv_ros.recognition.encoder import encoder_folder
+from mlcv_ros.recognition.hub import ENCODER
 from mlcv_ros.sensors.frame import Frame
 from tests.rig import Rig, cloud_message, descendants, is_running, link, plain
 from tests.worlds import BOX, FLOOR, camera_at, demo_cloud, look, record_audio, records
@@ -247,7 +247,7 @@ def test_a_bad_model_no_encoder_and_no_audio_each_mend_when_their_cause_goes(tmp
         rig.until(lambda: "not cached" in rig.health["model"] and "sofa" in rig.captions)
         rig.until(lambda: {"Speech working.", "Recognition limited."} <= set(rig.speech))
         hub.mkdir(exist_ok=True)
-        cached = Path(HF_HUB_CACHE) / encoder_folder().parents[1].name
+        cached = Path(HF_HUB_CACHE) / ENCODER.folder().parents[1].name
         (hub / cached.name).symlink_to(cached)
         rig.until(lambda: rig.scene["image_features"])
 

@@ -17,7 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mlcv_ros.errors import InputError
 from mlcv_ros.network.boxes import iou
-from mlcv_ros.network.captioner import PAD, context_of
+from mlcv_ros.network.captioner import PAD, Context, context_of
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.model import Network
@@ -28,6 +28,7 @@ from training.data.splits import open_split
 from training.findings import Findings, find
 from training.fitting import MODEL, Run, Stage
 from training.losses import Terms, cross_entropy, detection_losses, masked_mean, orientation_loss
+from training.retelling import retell
 from training.scoring.captions import cider
 from training.scoring.protocols import PROTOCOLS, Transcript
 from training.self_critical import CiderReward, self_critical_loss
@@ -55,6 +56,8 @@ class CaptionerStage(Stage):
     def losses(self, batch: Batch) -> Terms:
         """The weighted terms of equation 11."""
         findings, schedule = find(self.network, batch.clouds), self.schedule
+        if self.network.config.pair_facts and not self._reward:
+            return {"caption": self._retelling_loss(findings, batch)}
         matches = [
             _match(found, batch.clouds.cloud(row)) for row, found in enumerate(findings.objects)
         ]
@@ -70,6 +73,27 @@ class CaptionerStage(Stage):
             parts = detection_losses(findings.detection, batch.clouds, templates).values()
             terms["detection"] = schedule.detection_weight * torch.stack(list(parts)).sum()
         return terms
+
+    def _retelling_loss(self, findings: Findings, batch: Batch) -> torch.Tensor:
+        describer = self.network.describer
+        assert describer
+        tellings = retell(findings, batch.clouds.facing.tolist(), self.network.config)
+        told = [(n, row) for n, one in enumerate(tellings) for row in range(len(one.sentences))]
+        if not told:
+            return 0 * describer.captioner.choose.bias.sum()
+        objects, measurements, sentences = zip(*tellings, strict=True)
+        clouds, rows = torch.tensor(told, device=self.device).T
+        relations = describer.relate(objects, measurements)
+        context = context_of(relations, clouds, rows, describer.graph.degree)
+        return self._word_loss(context, [words for own in sentences for words in own])
+
+    def _word_loss(self, context: Context, sentences: list[list[str]]) -> torch.Tensor:
+        assert self.network.describer
+        words = self._spell(sentences).to(self.device)
+        logits = self.network.describer.captioner(context, words[:, :-1])
+        return functional.cross_entropy(
+            logits.flatten(0, 1), words[:, 1:].flatten(), ignore_index=PAD
+        )
 
     def _description_losses(
         self, findings: Findings, matches: list[_Match], batch: Batch
@@ -92,12 +116,9 @@ class CaptionerStage(Stage):
         if self._reward:
             loss = self_critical_loss(describer, context, list(told.values()), self._reward)
         else:
-            words = self._spell(words for each in told.values() for words in each).to(self.device)
             counts = torch.tensor(list(map(len, told.values())), device=self.device)
-            logits = describer.captioner(context.repeated(counts), words[:, :-1])
-            loss = functional.cross_entropy(
-                logits.flatten(0, 1), words[:, 1:].flatten(), ignore_index=PAD
-            )
+            sentences = [words for each in told.values() for words in each]
+            loss = self._word_loss(context.repeated(counts), sentences)
         known = pad_sequence(rotations, batch_first=True, padding_value=torch.nan)
         return loss, orientation_loss(relations, known)
 
@@ -136,7 +157,7 @@ def _match(found: Objects, truth: Sample) -> _Match:
 
 def train_captioner(
     run: Run, model: Path, keep_captioner: bool = False, most_clouds: int | None = None,
-    temporal_fusion: bool | None = None,
+    temporal_fusion: bool | None = None, retold: bool = False,
 ) -> None:  # fmt: skip
     """On the detector of `model`. With `keep_captioner`, its captioner is trained further."""
     train, network = open_split(run.data, "train"), load_model(model)
@@ -148,7 +169,11 @@ def train_captioner(
         raise InputError(f"{run.data} has no descriptions to train on")
     vectors = train.embeddings()
     if not keep_captioner:
-        config = network.config
+        config = replace(network.config, pair_facts=retold)
+        if retold and not network.colourist:
+            raise InputError(
+                f"--retell needs a model that has learned colours, and {model} has not"
+            )
         if temporal_fusion is not None:
             config = replace(config, temporal_fusion=temporal_fusion)
         torch.manual_seed(run.schedule.seed)

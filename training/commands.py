@@ -78,14 +78,17 @@ def captioner(options: Namespace) -> None:
         raise InputError("--self-critical keeps the detector frozen; leave out --end-to-end")
     if options.detector_rate is not None and not options.end_to_end:
         raise InputError("--detector-rate needs --end-to-end")
+    if options.retell and (refined or options.end_to_end):
+        raise InputError("--retell goes with neither --end-to-end nor --self-critical")
     schedule = recipe.end_to_end if options.end_to_end else recipe.captioner
     schedule = recipe.self_critical if refined else schedule
     if options.detector_rate is not None:
         share = options.detector_rate / (options.rate or schedule.rate)
         schedule = replace(schedule, detector_rate_share=share)
     train_captioner(
-        _run(options, schedule), refined or options.detector, bool(refined), options.frames
-    )
+        _run(options, schedule), refined or options.detector, bool(refined), options.frames,
+        retold=options.retell,
+    )  # fmt: skip
 
 
 def evaluate(options: Namespace) -> None:

@@ -8,7 +8,7 @@ import torch
 
 from mlcv_ros.network.colourist import colour_evidence
 from mlcv_ros.network.filter import Objects, filter_proposals
-from mlcv_ros.network.measurements import box_members, measure_objects
+from mlcv_ros.network.measurements import box_members
 from mlcv_ros.network.model import Detection, Network
 from training.data.samples import Sample
 
@@ -31,5 +31,5 @@ def find(network: Network, clouds: Sample) -> Findings:
             cloud = clouds.cloud(row)
             rgb = cloud.rgb.cpu().numpy() if cloud.rgb.any() else None
             evidence.append(colour_evidence(box_members(found.boxes, cloud.points[:, :3]), rgb))
-            measurements.append(measure_objects(found, evidence[-1], float(cloud.facing)))
+            measurements.append(network.measure(found, evidence[-1], float(cloud.facing)))
     return Findings(detection, objects, evidence, measurements)

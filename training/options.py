@@ -121,6 +121,7 @@ def _captioner(add: _Add) -> None:
     _stage(add, "captioner")
     add("--detector", type=Path, default=Path("runs/detector/model.safetensors"), help="model")
     add("--frames", type=_count, default=6000, help="the most clouds to train on")
+    add("--retell", action="store_true", help="word the descriptions from what the detector finds")
     add("--end-to-end", action="store_true", help="train the detector too")
     add("--detector-rate", type=_rate, help="with --end-to-end, the detector's own learning rate")
     add("--self-critical", type=Path, metavar="MODEL", help="refine this model's captioner")

@@ -11,6 +11,7 @@ from io import StringIO
 from pathlib import Path
 
 from mlcv_ros.errors import InputError
+from mlcv_ros.process import forbid_usage_reports
 from mlcv_ros.settings import Speech
 
 Synthesiser = Callable[[str], bytes]
@@ -59,6 +60,7 @@ def _pyttsx3(speech: Speech) -> tuple[Synthesiser, int]:
 
 
 def _piper(speech: Speech) -> tuple[Synthesiser, int]:
+    forbid_usage_reports()
     try:
         from piper import PiperVoice, SynthesisConfig
     except ImportError as error:

@@ -74,9 +74,9 @@ def _device(options: Namespace) -> str:
 
 
 def _encoder(_: Namespace) -> str:
-    from mlcv_ros.recognition.encoder import encoder_folder
+    from mlcv_ros.recognition.hub import ENCODER
 
-    return f"It is in {encoder_folder()}."
+    return f"It is in {ENCODER.folder()}."
 
 
 def _model(options: Namespace) -> str:

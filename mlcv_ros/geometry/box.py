@@ -25,6 +25,12 @@ class Box:
         """Which of (..., 3) points lie in the box, or within `margin` of its faces."""
         return (abs(self.pose.inverse().apply(points)) <= self.size / 2 + margin).all(-1)
 
+    def nearest_to(self, points: np.ndarray) -> np.ndarray:
+        """The places in the box that are nearest to (..., 3) points."""
+        return self.pose.apply(
+            self.pose.inverse().apply(points).clip(-self.size / 2, self.size / 2)
+        )
+
     def gap_to(self, point: np.ndarray) -> float:
         """Horizontal distance from an upright box to a point; 0 inside its footprint."""
         local = self.pose.rotation.T @ (point - self.centre)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mlcv_ros.geometry.axes import OPTICAL
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.ground.floor import Floor
 from mlcv_ros.ground.motion import Motion
 from mlcv_ros.ground.view import View
 from mlcv_ros.sensors.cloud import Cloud
-from mlcv_ros.sensors.frame import Frame, Map
+from mlcv_ros.sensors.frame import Frame, Map, Photo
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,3 +52,17 @@ class PlacedFrame(Placed):
 class PlacedMap(Placed):
     cloud: Map
     has_user: bool  # otherwise its origin stands in for the user
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlacedPhoto(Placed):
+    cloud: Photo
+
+    @classmethod
+    def level(cls, photo: Photo, now: float) -> PlacedPhoto:
+        """Nothing tells how the camera was held."""
+        upright = Pose(OPTICAL.matrix)
+        return cls(
+            cloud=photo, time=now, floor=None, ground_from_cloud=upright, user_from_cloud=upright,
+            fixed_from_cloud=None,
+        )  # fmt: skip

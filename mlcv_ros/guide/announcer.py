@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from mlcv_ros.guide.alerts import Alert, Alerts, Rank
-from mlcv_ros.guide.description import grouped, nothing_found
+from mlcv_ros.guide.description import grouped, nothing_found, readable
 from mlcv_ros.guide.fault_news import FaultNews
 from mlcv_ros.guide.first_looks import FirstLooks
-from mlcv_ros.guide.intents import Describe, Find, Intent, Mute, Repeat, Stop, Unanswerable
+from mlcv_ros.guide.intents import Describe, Find, Intent, Mute, Read, Repeat, Stop, Unanswerable
 from mlcv_ros.guide.landmarks import Landmarks
-from mlcv_ros.guide.utterances import Kind, Notice, Searching, Things, Utterance
+from mlcv_ros.guide.utterances import Kind, Notice, Reading, Searching, Things, Utterance
 from mlcv_ros.settings import Settings
 from mlcv_ros.world.faults import Fault, Recovery
 from mlcv_ros.world.health import Health
@@ -119,6 +119,9 @@ class Announcer:
                 return self._description(left_to_right=False)
             case Describe(left_to_right):
                 return self._description(left_to_right)
+            case Read():
+                texts = [Reading(thing) for thing in readable(self._scene)] if self._scene else []
+                return [_fixed(Utterance("answer", one)) for one in texts or [Notice.NO_TEXT]]
             case Find(name):
                 self._search, self._searched_at = intent, self._now
                 return [_fixed(Utterance("answer", Searching(name)))]
@@ -143,7 +146,8 @@ class Announcer:
         if scene := self._scene:
             parts[:0] = [self._of_hazard(a) for a in self._alerts.current if not a.hazard.screened]
             groups = grouped(scene, self.speech)
-            groups = groups[:_GROUPS_WALKING] if scene.walking else groups
+            if scene.walking and len(groups) > _GROUPS_WALKING:
+                groups = grouped(scene, self.speech, _GROUPS_WALKING)
             if left_to_right:
                 groups.sort(key=lambda group: -group[0].bearing_deg)
             parts += [self._of_objects(group, "answer") for group in groups]
@@ -226,10 +230,9 @@ class Announcer:
         return _Pending(alert.rank(), current, on_start, on_cut, rank_now)
 
     def _of_objects(self, group: list[SceneObject], kind: Kind) -> _Pending:
-        ids = {thing.id for thing in group}
-
         def current() -> Utterance | None:
-            still = [t for t in (self._scene.objects if self._scene else []) if t.id in ids]
+            now = {thing.id: thing for thing in self._scene.things} if self._scene else {}
+            still = [now[thing.id] for thing in group if thing.id in now]
             return Utterance(kind, Things(still)) if still else None
 
         return _Pending(Rank.AMBIENT, current, lambda: self._landmarks.mark_said(group, self._now))
@@ -239,7 +242,7 @@ class Announcer:
             self._search = None
             self._landmarks.mark_said(things, self._now)
 
-        things = [thing for thing in scene.objects if thing.label in search.labels][:1]
+        things = [one for one in scene.things if search.labels & {one.label, one.name}][:1]
         alerts = [alert for alert in self._alerts.current if alert.hazard.kind in search.labels]
         if things:
             yield _Pending(Rank.REQUEST, self._of_objects(things, "answer").current, finish)

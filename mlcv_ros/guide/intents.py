@@ -11,6 +11,11 @@ class Describe:
 
 
 @dataclass(frozen=True)
+class Read:
+    pass
+
+
+@dataclass(frozen=True)
 class Repeat:
     pass
 
@@ -28,7 +33,7 @@ class Mute:
 @dataclass(frozen=True)
 class Find:
     name: str  # one of our own nouns: what a user types is never spoken
-    labels: frozenset[str]  # of objects, or kinds of hazard
+    labels: frozenset[str]  # or names, of things; or kinds of hazard
 
 
 @dataclass(frozen=True)
@@ -36,4 +41,4 @@ class Unanswerable:
     was_a_search: bool
 
 
-Intent = Describe | Repeat | Stop | Mute | Find | Unanswerable
+Intent = Describe | Read | Repeat | Stop | Mute | Find | Unanswerable

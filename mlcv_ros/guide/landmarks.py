@@ -2,54 +2,55 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 
 from mlcv_ros.ground.placed import PlacedMap
-from mlcv_ros.guide.description import grouped
+from mlcv_ros.guide.description import grouped, is_a_waymark
 from mlcv_ros.guide.utterances import Notice, Utterance
 from mlcv_ros.settings import Speech
 from mlcv_ros.world.scene import Scene, SceneObject
+from mlcv_ros.world.signs import wayfinding
 
-_BY_DETAIL = {"brief": {"door"}, "normal": {"door", "chair", "sofa", "person"}}
+_USUAL = "chair", "sofa", "person"
 _RANGE_M = 5.0
 _PAUSE_S, _AFTER_WARNING_S = 4.0, 10.0  # the user is busy with a hazard for some strides
 _KIND_PAUSE_S = 12.0  # ids can change without poses; this keeps a room of chairs quiet too
 _MOST_REMEMBERED = 1000
 # Speech masks the sounds that a traveller steers by, so objects get only what warnings leave over.
-_RECENT_S, _MOST_RECENT, _MOST_RECENT_FOR_DOORS = 30.0, 2, 3  # sentences
+_RECENT_S, _MOST_RECENT, _MOST_RECENT_FOR_WAYMARKS = 30.0, 2, 3  # sentences
 _GREETINGS = Notice.STARTING, Notice.READY
 
 
 class Landmarks:
     def __init__(self) -> None:
-        self._said_ids: dict[int, None] = {}
+        self._said_ids: dict[int, str | None] = {}
         self._said_kinds: dict[str, float] = {}
         self._quiet_until = float("-inf")
-        self._unasked_at: deque[float] = deque(maxlen=_MOST_RECENT_FOR_DOORS)
+        self._unasked_at: deque[float] = deque(maxlen=_MOST_RECENT_FOR_WAYMARKS)
 
     def news(self, scene: Scene, speech: Speech, now: float) -> list[SceneObject] | None:
         """The nearest group of like things that has not been mentioned."""
         # A map also holds what is behind walls.
         if now < self._quiet_until or isinstance(scene.placed, PlacedMap):
             return None
-        wanted = _BY_DETAIL.get(speech.detail)
-        for group in grouped(scene, speech, most=len(scene.objects)):
+        recent = sum(now - then < _RECENT_S for then in self._unasked_at)
+        groups = grouped(scene, speech, most=len(scene.things))
+        for group in sorted(groups, key=lambda group: not is_a_waymark(group[0])):
             first = group[0]
             if (
-                (self._is_wanted(first.label, wanted, now) if wanted else first.label != "other")
+                _is_wanted(group, speech, recent)
                 and first.in_view
-                and first.distance < _RANGE_M
-                and (not first.doubtful or wanted is None)
-                and first.id not in self._said_ids
-                and now - self._said_kinds.get(first.label, float("-inf")) > _KIND_PAUSE_S
+                and first.distance <= _range_of(first)
+                and not self._was_said(first)
+                and now - self._said_kinds.get(first.label, -math.inf) > _KIND_PAUSE_S
             ):
                 return group
         return None
 
-    def _is_wanted(self, label: str, wanted: set[str], now: float) -> bool:
-        recent = sum(now - then < _RECENT_S for then in self._unasked_at)
-        most = _MOST_RECENT_FOR_DOORS if label == "door" else _MOST_RECENT
-        return label in wanted and recent < most
+    def _was_said(self, thing: SceneObject) -> bool:
+        """It is news again once its number has been read, or the way that its stairs go."""
+        return thing.id in self._said_ids and _detail(thing) in (None, self._said_ids[thing.id])
 
     def note_sentence(self, utterance: Utterance, now: float) -> None:
         if utterance.kind != "answer" and utterance.content not in _GREETINGS:
@@ -60,9 +61,28 @@ class Landmarks:
     def mark_said(self, things: list[SceneObject], now: float) -> None:
         self.pause(now)
         for thing in things:
-            self._said_ids[thing.id], self._said_kinds[thing.label] = None, now
+            self._said_ids[thing.id], self._said_kinds[thing.label] = _detail(thing), now
         while len(self._said_ids) > _MOST_REMEMBERED:
             del self._said_ids[next(iter(self._said_ids))]
 
     def pause(self, now: float, seconds: float = _PAUSE_S) -> None:
         self._quiet_until = max(self._quiet_until, now + seconds)
+
+
+def _is_wanted(group: list[SceneObject], speech: Speech, recent: int) -> bool:
+    first = group[0]
+    if speech.detail == "full":
+        return first.label not in ("other", "writing")
+    if is_a_waymark(first):
+        return recent < _MOST_RECENT_FOR_WAYMARKS
+    usual = speech.detail == "normal" and group[-1].label in _USUAL and not first.doubtful
+    return usual and recent < _MOST_RECENT
+
+
+def _range_of(thing: SceneObject) -> float:
+    """Stairs and signs are what a traveller looks for from afar."""
+    return math.inf if is_a_waymark(thing) and thing.label != "door" else _RANGE_M
+
+
+def _detail(thing: SceneObject) -> str | None:
+    return thing.state if thing.label == "stairs" else wayfinding(thing.text)

@@ -27,15 +27,23 @@ class Notice(Enum):
     NOTHING_AHEAD = auto()
     NOTHING_ELSE = auto()
     NOTHING_ON_MAP = auto()
+    NOTHING_IN_PHOTO = auto()
+    PHOTO = auto()
+    NO_TEXT = auto()
     CANNOT_LOOK = auto()
     CANNOT_ANSWER = auto()
 
 
 @dataclass(frozen=True)
 class Things:
-    """Objects with one label, which are placed by the first."""
+    """Like things, or a table and its chairs. They are placed by the first."""
 
     group: Sequence[SceneObject]
+
+
+@dataclass(frozen=True)
+class Reading:
+    thing: SceneObject  # that has text
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class UnseenFloor:
 @dataclass(frozen=True)
 class Utterance:
     kind: Kind
-    content: TrackedHazard | Things | Searching | UnseenFloor | Fault | Recovery | Notice
+    content: TrackedHazard | Things | Reading | Searching | UnseenFloor | Fault | Recovery | Notice
 
 
 def sector(bearing_deg: float, speech: Speech) -> int:

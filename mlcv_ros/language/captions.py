@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -25,6 +26,18 @@ SYNONYMS = {
     "wardrobe": "cabinet", "shelf": "bookshelf", "bookcase": "bookshelf", "tub": "bathtub",
     "people": "person", "object": "other", "fridge": "refrigerator",
 }  # fmt: skip
+_FACING = {"towards": "you", "away": "away from you", "left": "your left", "right": "your right"}
+_HANDLE = {"left": "on the left", "right": "on the right", "middle": "in the middle"}
+_HEIGHTS = (
+    (0.3, "low on the floor"), (0.7, "about knee high"), (1.15, "about waist high"),
+    (1.5, "about chest high"), (math.inf, "at head height"),
+)  # fmt: skip
+_PAIRS_AND_SETS = {"stairs", "keys", "glasses", "headphones", "scissors", "clothes", "flowers"}
+_UNCOUNTED = {"writing", "fruit", "bread", "soap", "tape", "paving", "scaffolding", "sanitiser"}
+_PLURAL_ENDINGS = {
+    "person": "people", "mouse": "mice", "dice": "dice", "(?<=shel)f|(?<=kni)fe": "ves",
+    "(?<![aeiou])y": "ies", "(s|x|ch|sh)": r"\1es", "": "s",
+}  # fmt: skip
 _RELATION_OF = {phrase: name for name, phrases in PHRASES.items() for phrase in phrases}
 _PHRASE = "|".join(sorted(_RELATION_OF, key=len, reverse=True))
 _RELATION_CLAIM = re.compile(rf"\b({_PHRASE}) (?:the|an?|another) ([a-z ]+)")
@@ -39,18 +52,59 @@ def noun(label: str) -> str:
     return {"other": "object", "tv": "TV"}.get(label, label)
 
 
+def spelt(colour: str | None) -> str | None:
+    """The models' vocabulary has the American spelling."""
+    return "grey" if colour == "gray" else colour
+
+
 def with_article(words: str) -> str:
-    return f"{'an' if words[0] in 'aeiou' else 'a'} {words}"
+    if is_plural(words) or words.rpartition(" ")[2] in _UNCOUNTED:
+        return words
+    vowel = words[0].lower() in "aeiou" and not words.startswith(("uni", "uri"))
+    return f"{'an' if vowel else 'a'} {words}"
+
+
+def is_plural(words: str) -> bool:
+    return words.rpartition(" ")[2] in _PAIRS_AND_SETS
+
+
+def plural(name: str) -> str:
+    if is_plural(name) or name.rpartition(" ")[2] in _UNCOUNTED:
+        return name
+    head, of, rest = name.partition(" of ")
+    ending = next(one for one in _PLURAL_ENDINGS if re.search(f"(?:{one})$", head))
+    return re.sub(f"(?:{ending})$", _PLURAL_ENDINGS[ending], head, count=1) + of + rest
 
 
 def caption(thing: SceneObject) -> str:
-    name = " ".join(filter(None, (thing.attributes.get("colour"), noun(thing.label))))
-    opening = f"This {'may be' if thing.doubtful else 'is'} {with_article(name)}."
-    if not thing.relation:
-        return opening
-    kind, landmark = thing.relation
-    article = "another" if landmark == thing.label else "the"
-    return f"{opening} It is {PHRASES[kind][0]} {article} {noun(landmark)}."
+    """What it is, where it is, and what else a traveller can use."""
+    attributes = thing.attributes
+    verb, pronoun = ("are", "They") if is_plural(thing.name) else ("is", "It")
+    subject = "These" if pronoun == "They" else "This"
+    sentences = [f"{subject} {'may be' if thing.doubtful else verb} {_described(thing)}."]
+    if thing.relation:
+        kind, landmark, one_of_several, _ = thing.relation
+        other = with_article(noun(landmark)) if one_of_several else f"the {noun(landmark)}"
+        sentences.append(f"{pronoun} {verb} {PHRASES[kind][0]} {other}.")
+    if way := attributes.get("facing"):
+        sentences.append(f"It faces {_FACING[way]}.")
+    if side := attributes.get("handle"):
+        sentences.append(f"Its handle is {_HANDLE[side]}.")
+    if thing.text:
+        sentences.append(f'It reads "{thing.text}".')
+    return " ".join(sentences)
+
+
+def _described(thing: SceneObject) -> str:
+    colour, material = spelt(thing.attributes.get("colour")), thing.attributes.get("material")
+    if thing.label == "other":
+        top = thing.box.centre[2] + thing.box.size[2] / 2
+        height = next(words for most_m, words in _HEIGHTS if top < most_m)
+        return f"something {f'{colour}, ' if colour else ''}{height}"
+    if thing.label == "stairs" and thing.state:
+        return f"{' '.join(filter(None, (colour, material, thing.name)))} going {thing.state}"
+    words = [word for word in (thing.state, colour, material) if word and word not in thing.name]
+    return with_article(" ".join([*words, noun(thing.name)]))
 
 
 def claimed_relations(words: Sequence[str]) -> Iterator[Relation]:

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum
 
-from mlcv_ros.guide.utterances import Notice, Searching, Things, UnseenFloor, Utterance, sector
-from mlcv_ros.language.captions import caption, noun, with_article
+from mlcv_ros.guide.utterances import (
+    Notice,
+    Reading,
+    Searching,
+    Things,
+    UnseenFloor,
+    Utterance,
+    sector,
+)
+from mlcv_ros.language.captions import caption, noun, plural, spelt, with_article
 from mlcv_ros.settings import Speech
 from mlcv_ros.world.faults import Fault, Recovery
 from mlcv_ros.world.scene import Scene, SceneObject, TrackedHazard
+from mlcv_ros.world.seats import SEATS
+from mlcv_ros.world.signs import wayfinding
 
 MOST_WORDS = 8
 _FIXED: dict[Enum, str] = {
@@ -25,6 +36,9 @@ _FIXED: dict[Enum, str] = {
     Notice.NOTHING_AHEAD: "Nothing detected ahead.",
     Notice.NOTHING_ELSE: "Nothing else detected.",
     Notice.NOTHING_ON_MAP: "No objects found in the map.",
+    Notice.NOTHING_IN_PHOTO: "Nothing recognised.",
+    Notice.PHOTO: "Photo only. No distances or hazard warnings.",
+    Notice.NO_TEXT: "No text read.",
     Notice.CANNOT_LOOK: "Cannot look for that.",
     Notice.CANNOT_ANSWER: "Cannot answer that.",
     Fault.NO_CAMERA: "No camera.",
@@ -46,7 +60,7 @@ _FIXED: dict[Enum, str] = {
     Fault.POSITION_JUMPED: "Position reset.",
     Fault.RECOGNITION: "Recognition down. Hazard warnings continue.",
     Fault.MAP_RECOGNITION: "Recognition down.",
-    Fault.NO_ENCODER: "Recognition limited.",
+    Fault.LIMITED: "Recognition limited.",
     Fault.SPEECH: "Speech failed.",
     Recovery.CAMERA: "Camera working.",
     Recovery.POSITION: "Position found.",
@@ -76,7 +90,6 @@ _ON_LEGS = {"table", "desk", "chair", "sofa", "bed", "person"}
 _VERY_CLOSE_M = 0.5
 _FAR_UNITS = 60  # the numbers end at fifty
 _SINGULARS = {"metres": "metre", "feet": "foot", "steps": "step"}
-_PLURALS = {"person": "people", "bookshelf": "bookshelves"}
 
 
 def sentence(utterance: Utterance, speech: Speech) -> str:
@@ -85,8 +98,11 @@ def sentence(utterance: Utterance, speech: Speech) -> str:
             return hazard_sentence(content, speech)
         case Things(group):
             return object_sentence(group, speech)
+        case Reading(thing):
+            where = object_sentence([replace(thing, attributes={"name": thing.name})], speech)
+            return f"{where} It reads: {thing.text}."
         case Searching(name, failed):
-            wanted = name if name == "stairs" else with_article(noun(name))
+            wanted = with_article(noun(name))
             return f"Did not find {wanted}." if failed else f"Looking for {wanted}."
         case UnseenFloor(metres, beyond):
             if metres < 1 and beyond:
@@ -130,25 +146,33 @@ def distance(metres: float, speech: Speech, halves: bool, at_most: bool = False)
 
 
 def located(
-    what: str, bearing_deg: float, metres: float, speech: Speech, at_most: bool = False
-) -> str:
+    what: str, bearing_deg: float, metres: float, speech: Speech, at_most: bool = False,
+    may_run_over: bool = False,
+) -> str:  # fmt: skip
     """As exactly as fits in MOST_WORDS."""
-    opening = f"{what[0].upper()}{what[1:]}, {direction(bearing_deg, speech)},"
+    opening = f"{_capitalised(what)}, {direction(bearing_deg, speech)},"
     for halves in (speech.detail != "brief", False):
         text = f"{opening} {distance(metres, speech, halves, at_most)}."
         if len(text.split()) <= MOST_WORDS:
             return text
-    return f"{opening} close."
+    return text if may_run_over else f"{opening} close."
 
 
 def hazard_sentence(hazard: TrackedHazard, speech: Speech) -> str:
+    """A name gives way to the plain word where it would crowd out the distance."""
+    text = _warning(hazard, speech)
+    crowded = hazard.thing and " " in hazard.thing.name and text.endswith(", close.")
+    return _warning(replace(hazard, thing=None), speech) if crowded else text
+
+
+def _warning(hazard: TrackedHazard, speech: Speech) -> str:
     thing, metres = hazard.thing, hazard.distance
     if hazard.kind == "overhead" and not (thing and _stands(thing)):
         top = hazard.top or hazard.bottom
         height = "head" if top >= 1.45 else "chest" if top >= 1.0 else "waist"
-        what = f"{height} height {noun(thing.label if thing else 'obstacle')}"
+        what = f"{height} height {noun(thing.name if thing else 'obstacle')}"
     elif thing:
-        what = noun(thing.label)
+        what = noun(thing.name)
     elif hazard.kind == "obstacle" and hazard.top is not None and hazard.top < 0.4:
         what = "low obstacle"
     elif hazard.kind == "slope":
@@ -167,21 +191,51 @@ def _stands(thing: SceneObject) -> bool:
 
 
 def object_sentence(group: Sequence[SceneObject], speech: Speech) -> str:
-    """For things with one label, placed by the first."""
-    first = group[0]
-    what = noun(first.label)
-    if len(group) > 1:
-        what = f"{_NUMBERS.get(len(group), 'many')} {_PLURALS.get(first.label, what + 's')}"
+    """For things that a person would name together, placed by the first."""
+    first, *others = group
+    if others and others[0].label != first.label:
+        what = f"{noun(first.label)} with {_counted(others)}"
+    elif others:
+        what = _counted(group)
     elif first.doubtful:
-        what = f"possibly {with_article(what)}"
-    elif speech.detail == "full" and speech.colours and "colour" in first.attributes:
-        what = f"{first.attributes['colour']} {what}"
-    return located(what, first.bearing_deg, first.distance, speech)
+        what = f"possibly {with_article(noun(first.name))}"
+    else:
+        colour = (
+            first.attributes.get("colour") if speech.detail == "full" and speech.colours else None
+        )
+        what = _one_thing(first, colour)
+    if first.distance == math.inf:
+        return f"{_capitalised(what)}, {direction(first.bearing_deg, speech)}."
+    return located(what, first.bearing_deg, first.distance, speech, may_run_over=True)
+
+
+def _one_thing(thing: SceneObject, colour: str | None) -> str:
+    name, words = " ".join(filter(None, (spelt(colour), noun(thing.name)))), wayfinding(thing.text)
+    if thing.label == "stairs":
+        return " ".join(filter(None, (name, thing.state)))
+    if thing.label in SEATS:
+        return " ".join(filter(None, (thing.state, name)))
+    return ", ".join(
+        filter(None, ("sign" if words and thing.label == "sign" else name, words, thing.state))
+    )
+
+
+def _counted(group: Sequence[SceneObject]) -> str:
+    names, states = {thing.name for thing in group}, {thing.state for thing in group}
+    name = noun(names.pop() if len(names) == 1 else group[0].label)
+    if len(group) == 1:
+        return with_article(" ".join(filter(None, (group[0].state, name))))
+    state = states.pop() if len(states) == 1 and group[0].label in SEATS else None
+    return " ".join(filter(None, (_NUMBERS.get(len(group), "many"), state, plural(name))))
+
+
+def _capitalised(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def caption_lines(scene: Scene, speech: Speech) -> list[str]:
-    """One line for each object, nearest first: where it is, then its caption."""
+    """One line for each thing, nearest first: where it is, then its caption."""
     return [
         f"{object_sentence([thing], replace(speech, colours=False))} {caption(thing)}"
-        for thing in scene.objects
+        for thing in scene.things
     ]

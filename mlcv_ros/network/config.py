@@ -72,6 +72,9 @@ class Config:
     graph_neighbours: int = 10
     # Tells the captioner each object's place, class and colour, which its features forget.
     object_facts: bool = False
+    # The graph links an object only to landmarks, and is told how they lie. The captioner is told
+    # which colour is sure, and can describe a thing that the detector did not find.
+    pair_facts: bool = False
     temporal_fusion: bool = False  # the paper's module B
     embedding_width: int = 300
     hidden_width: int = 512

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import torch
+from torch.nn import functional
 
 from mlcv_ros.network.boxes import contains, intersection, iou, thickened, volume
 from mlcv_ros.network.config import Config
@@ -32,6 +33,13 @@ class Objects(NamedTuple):
     @property
     def scores(self) -> torch.Tensor:
         return self.objectness * self.class_probabilities.amax(1)
+
+    @classmethod
+    def given(cls, boxes: torch.Tensor, labels: torch.Tensor, config: Config) -> Objects:
+        """Sure things that another model found, and that so have no features."""
+        classes = functional.one_hot(labels, len(config.classes)).to(boxes)
+        features = boxes.new_zeros(len(boxes), config.object_width)
+        return cls(boxes, classes.sum(1), classes, features, torch.full_like(labels, -1))
 
     def take(self, index: torch.Tensor) -> Objects:
         return Objects(*(values[index] for values in self))

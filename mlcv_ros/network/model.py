@@ -11,14 +11,16 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mlcv_ros.network.backbone import Backbone, ImageFeatures, Seeds
 from mlcv_ros.network.captioner import END, PAD, Captioner, Context, context_of
-from mlcv_ros.network.colourist import Colourist
+from mlcv_ros.network.colourist import Colourist, certainty_by_rule, steady_shares
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.decoding import greedy_words
 from mlcv_ros.network.filter import Objects
 from mlcv_ros.network.graph import RelationGraph, Relations
+from mlcv_ros.network.measurements import measure_objects
 from mlcv_ros.network.proposals import ProposalHead, Proposals
 from mlcv_ros.network.refinement import Refinement
 from mlcv_ros.network.voting import Votes, Voting
+from mlcv_ros.sensors.colours import SURE
 
 
 class Detection(NamedTuple):
@@ -51,7 +53,7 @@ class Describer(nn.Module):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.vocabulary = config.vocabulary
+        self.vocabulary, self._config = config.vocabulary, config
         self.graph = RelationGraph(config)
         self.captioner = Captioner(config)
 
@@ -62,7 +64,15 @@ class Describer(nn.Module):
             list(measurements),
             [torch.ones_like(objects.proposal, dtype=torch.bool) for objects in clouds],
         )
-        return self.graph(*(pad_sequence(column, batch_first=True) for column in columns))
+        padded = (pad_sequence(column, batch_first=True) for column in columns)
+        return self.graph(*padded, self._landmarks(clouds) if self._config.pair_facts else None)
+
+    def _landmarks(self, clouds: Sequence[Objects]) -> torch.Tensor:
+        labels = pad_sequence([objects.labels for objects in clouds], batch_first=True)
+        usable = [landmarks_among(objects, self._config) for objects in clouds]
+        return pad_sequence(usable, batch_first=True)[:, None] & (
+            labels[..., None] != labels[:, None]
+        )
 
     def caption(
         self,
@@ -83,6 +93,15 @@ class Describer(nn.Module):
         return [[self.vocabulary[w] for w in row if w not in (PAD, END)] for row in words.tolist()]
 
 
+def landmarks_among(objects: Objects, config: Config) -> torch.Tensor:
+    """(K,): those that are surely named, and that stay where they are."""
+    still = [
+        name in config.named_classes and name not in ("other", "person") for name in config.classes
+    ]
+    sure = objects.scores >= config.report_threshold + config.doubt_margin
+    return sure & sure.new_tensor(still)[objects.labels]
+
+
 class Network(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
@@ -90,3 +109,14 @@ class Network(nn.Module):
         self.detector = Detector(config)
         self.describer = Describer(config) if config.vocabulary else None
         self.colourist = Colourist(config) if config.colourist else None
+
+    def colour_certainty(self, found: Objects, evidence: torch.Tensor) -> torch.Tensor:
+        if self.colourist:
+            return self.colourist.certainty(evidence, found.class_probabilities)
+        return certainty_by_rule(evidence)
+
+    def measure(self, found: Objects, evidence: torch.Tensor, facing: float) -> torch.Tensor:
+        """What the captioner is told of each object."""
+        if self.config.pair_facts:
+            return measure_objects(found, self.colour_certainty(found, evidence) >= SURE, facing)
+        return measure_objects(found, steady_shares(evidence), facing)

@@ -15,10 +15,10 @@ from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.language.captions import claimed_relations
 from mlcv_ros.network.backbone import ImageFeatures
 from mlcv_ros.network.captioner import Captioner, Context
-from mlcv_ros.network.colourist import certainty_by_rule, colour_evidence
+from mlcv_ros.network.colourist import colour_evidence
 from mlcv_ros.network.decoding import greedy_words
 from mlcv_ros.network.filter import Objects, filter_proposals
-from mlcv_ros.network.measurements import box_members, measure_objects, surface_points
+from mlcv_ros.network.measurements import box_members, surface_points
 from mlcv_ros.network.model import Network
 from mlcv_ros.network.proposals import Proposals
 from mlcv_ros.recognition.cuda_graphs import CudaGraph
@@ -65,13 +65,10 @@ class Engine:
         """In the frame of a viewer who looks along the yaw `facing`."""
         network, members = self.network, box_members(found.boxes, xyz)
         evidence = colour_evidence(members, rgb)
-        if network.colourist:
-            certainty = network.colourist.certainty(evidence, found.class_probabilities)
-        else:
-            certainty = certainty_by_rule(evidence)
+        certainty = network.colour_certainty(found, evidence)
         captions: list[list[str]] = [[]] * len(members)
         if network.describer:
-            measurements = measure_objects(found, evidence, facing)
+            measurements = network.measure(found, evidence, facing)
             [captions] = network.describer.caption([found], [measurements], self._decode)
         results = found.boxes, found.objectness, found.class_probabilities, certainty, members
         ground_from_walls = Pose.from_yaw(-facing)

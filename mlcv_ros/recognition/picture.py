@@ -19,6 +19,7 @@ from mlcv_ros.world.observations import Observation
 
 _WIDEST_TANGENT = 1.8  # 61 degrees off axis; a wider cloud did not come from one pinhole
 _LEAST_COVERAGE = 0.1
+_DENSITY_CELLS, _SAFE_DENSITY = 12, 0.93
 _LEAST_IN_PICTURE = 0.85  # of a thing whose colour is named
 
 
@@ -26,6 +27,7 @@ _LEAST_IN_PICTURE = 0.85  # of a thing whose colour is named
 class Picture:
     image: torch.Tensor  # (3, rows, columns), 0 to 1, upright
     pixels: np.ndarray  # (N, 2) across and down, -1 to 1, for each point of the cloud's sample
+    from_rays: np.ndarray  # (3, 3) takes a direction in the cloud's frame to those pixels, and 1
 
 
 def take_picture(
@@ -44,14 +46,12 @@ def take_picture(
         pixels = np.c_[image.lens.project(frame.sample.xyz)[:, ::-1], np.ones(len(ahead))]
         everywhere = np.broadcast_to(np.float32(1), image.rgb.shape)
         sums = _splat(everywhere, image.rgb, projection, True, *shape)
-        pixels = pixels @ projection[:2].T
+        pixels, projection = pixels @ projection[:2].T, projection @ _to_grid(image.lens)
     elif lens := frame.lens:
         projection = _upright(lens, view)
         grid = np.stack([*np.divmod(frame.sample.index, lens.shape[1]), np.ones(len(ahead))], 1)
-        sums, pixels = (
-            _splat(frame.xyz, frame.rgb, projection, True, *shape),
-            grid @ projection[:2].T,
-        )
+        sums = _splat(frame.xyz, frame.rgb, projection, True, *shape)
+        pixels, projection = grid @ projection[:2].T, projection @ _to_grid(lens)
     else:
         tangents = np.stack([across, down], 1) / np.maximum(ahead, 1e-6)[:, None]
         half_view = _half_view(tangents[inside])
@@ -60,7 +60,24 @@ def take_picture(
     if (sums[..., 3] > 0).sum() < _LEAST_COVERAGE * min(shape[0] * shape[1], HEIGHT * WIDTH):
         return None
     filled = _fill_holes(torch.from_numpy(sums).permute(2, 0, 1)[None])[0] / 255
-    return Picture(filled, pixels.astype(np.float32))
+    return Picture(filled, pixels.astype(np.float32), projection)
+
+
+def own_shape(frame: Frame, axes: Axes) -> tuple[int, int]:
+    """The rows and columns at which the upright picture has all its detail, and no gaps."""
+    view = np.stack([-axes.left, -axes.up, axes.forward])
+    if lens := frame.image.lens if frame.image else frame.lens:
+        rows, columns = lens.shape
+        return (rows, columns) if _upright(lens, view)[0, 1] else (columns, rows)
+    local = frame.sample.xyz @ view.T
+    tangents = local[:, :2] / np.maximum(local[:, 2:], 1e-6)
+    half = _half_view(tangents.clip(-_WIDEST_TANGENT, _WIDEST_TANGENT))
+    # A flat cloud has a point for each pixel, in the parts of its view that have depth.
+    counts = np.histogram2d(*tangents.T, _DENSITY_CELLS, np.outer(half, (-1, 1)))[0]
+    share = np.percentile(counts[counts > 0], 75) / len(local) if counts.any() else 0
+    pixels = share * counts.size * frame.xyz[..., 0].size * _SAFE_DENSITY
+    columns, rows = (half * np.sqrt(pixels / half.prod())).astype(int).tolist()
+    return max(rows, 1), max(columns, 1)
 
 
 def with_seen_colours(observations: list[Observation], placed: PlacedFrame) -> list[Observation]:
@@ -91,6 +108,12 @@ def _upright(lens: Lens, view: np.ndarray) -> np.ndarray:
     down = int(abs(steps[:, 1]).argmax())
     signs = np.copysign(1, [steps[1 - down, 0], steps[down, 1]])
     return np.vstack([to_unit[[1 - down, down]] * signs[:, None], [0, 0, 1]])
+
+
+def _to_grid(lens: Lens) -> np.ndarray:
+    """Maps a direction in the cloud's frame to (row, column, 1)."""
+    fx, fy, cx, cy = lens.intrinsics
+    return np.array([[0, fy, cy], [fx, 0, cx], [0, 0, 1]]) @ lens.pose.rotation.T
 
 
 def _half_view(tangents: np.ndarray) -> np.ndarray:

@@ -120,6 +120,7 @@ class Recognizer:
             1000 * (time.perf_counter() - started),
             "; ".join(limits) or None,
             lacks_encoder=bool(self._encoder_fault and not self._encoder),
+            has_picture=coloured and isinstance(placed, PlacedFrame),
         )
 
     def _select(self, level: np.ndarray) -> Selection | None:

@@ -17,9 +17,9 @@ from typing import Any
 
 from mlcv_ros.backoff import Backoff
 from mlcv_ros.errors import InputError, gist
-from mlcv_ros.ground.placed import Placed, PlacedMap
+from mlcv_ros.ground.placed import PlacedMap
 from mlcv_ros.process import keep_buffers, wait_passively
-from mlcv_ros.recognition.runner import Answer, Model
+from mlcv_ros.recognition.runner import Answer, Job, Model
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Patience:
     map_answer: float = 600.0
 
 
+# They download 2 GB at the first start, and then get only the time that the network leaves over.
+PICTURE_PATIENCE = Patience(load=4 * 3600, first_answer=300, answer=120)
+
+
 class Worker:
     """Takes the newest cloud whenever it is free.
 
@@ -39,14 +43,17 @@ class Worker:
     in `collect`, so that nothing can fail without a fault being seen.
     """
 
-    def __init__(self, load: Callable[[], Model], patience: Patience | None = None) -> None:
+    def __init__(
+        self, load: Callable[[], Model], patience: Patience | None = None, niceness: int = 5
+    ) -> None:
         """`load` is called in the new process, so it must be picklable."""
+        self._niceness = niceness
         self.names: frozenset[str] = frozenset()
         self.summary = "loading"
         self.fault: str | None = None
         self._load, self._patience = load, patience or Patience()
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
-        self._newest: Placed | None = None
+        self._newest: Job | None = None
         self._offered = threading.Condition()
         self._process: BaseProcess | None = None
         self._thread: threading.Thread | None = None
@@ -54,9 +61,9 @@ class Worker:
         self._deadline, self._allowed_s, self._cause = math.inf, 0.0, ""
         self._supervise()
 
-    def offer(self, placed: Placed) -> None:
+    def offer(self, job: Job) -> None:
         with self._offered:
-            self._newest = placed
+            self._newest = job
             self._offered.notify()
 
     def collect(self) -> list[Answer]:
@@ -93,7 +100,9 @@ class Worker:
         ours, theirs = context.Pipe()
         self._deadline, self._cause = math.inf, ""
         with theirs:
-            process = context.Process(target=_serve, args=(theirs, self._load), daemon=True)
+            process = context.Process(
+                target=_serve, args=(theirs, self._load, self._niceness), daemon=True
+            )
             process.start()
         self._process = process
         thread = threading.Thread(target=self._converse, args=(ours, process), daemon=True)
@@ -114,32 +123,32 @@ class Worker:
         patience = self._patience.first_answer
         while process.is_alive():
             with self._offered:
-                placed = self._offered.wait_for(lambda: self._newest, 0.2)
-            if not placed:
+                job = self._offered.wait_for(lambda: self._newest, 0.2)
+            if not job:
                 continue
-            allowed = self._patience.map_answer if isinstance(placed, PlacedMap) else patience
-            self._answers.put((placed, self._ask(pipe, placed, allowed)))
+            allowed = self._patience.map_answer if isinstance(job, PlacedMap) else patience
+            self._answers.put((job, self._ask(pipe, job, allowed)))
             self.fault, patience = None, self._patience.answer
             self._retry.succeeded()
             # A cloud waits until it is answered, because a map may never be sent again.
             with self._offered:
-                self._newest = None if self._newest is placed else self._newest
+                self._newest = None if self._newest is job else self._newest
         raise EOFError
 
-    def _ask(self, pipe: Connection, placed: Placed | None, allowed_s: float) -> Any:
+    def _ask(self, pipe: Connection, job: Job | None, allowed_s: float) -> Any:
         self._allowed_s, self._deadline = allowed_s, time.monotonic() + allowed_s
-        if placed:
-            pipe.send(placed)
+        if job:
+            pipe.send(job)
         answer, self._deadline = pipe.recv(), math.inf
         if isinstance(answer, str):
             raise InputError(answer)
         return answer
 
 
-def _serve(pipe: Connection, load: Callable[[], Model]) -> None:
+def _serve(pipe: Connection, load: Callable[[], Model], niceness: int) -> None:
     """The child. It ends when the other end of the pipe closes, however its parent died."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)
+    os.nice(niceness)
     wait_passively()
     keep_buffers()
     try:

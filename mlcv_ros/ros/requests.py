@@ -15,7 +15,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from mlcv_ros.errors import InputError
-from mlcv_ros.guide.intents import Describe, Intent, Mute, Repeat, Stop
+from mlcv_ros.guide.intents import Describe, Intent, Mute, Read, Repeat, Stop
 from mlcv_ros.language.requests import search_for
 from mlcv_ros.session import Session, Update
 from mlcv_ros.settings import Speech
@@ -23,6 +23,7 @@ from mlcv_ros.settings import Speech
 _BUTTONS: dict[str, Intent] = {
     "~/describe": Describe(),
     "~/sweep": Describe(left_to_right=True),
+    "~/read": Read(),
     "~/repeat": Repeat(),
     "~/stop": Stop(),
 }

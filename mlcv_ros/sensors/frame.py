@@ -54,3 +54,12 @@ class Map(Cloud):
     @classmethod
     def of(cls, cloud: Cloud) -> Map:
         return cls(cloud.xyz, cloud.rgb, cloud.stamp_ns, cloud.frame_id)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo(Frame):
+    """A picture with no depth, and so with no points."""
+
+    @classmethod
+    def of(cls, image: ColourImage) -> Photo:
+        return cls(np.zeros((1, 1, 3), np.float32), image=image)

@@ -50,5 +50,5 @@ class Fault(Enum):
     POSITION_JUMPED = Policy(None)
     RECOGNITION = Policy(Recovery.RECOGNITION)
     MAP_RECOGNITION = Policy(Recovery.RECOGNITION)
-    NO_ENCODER = Policy(Recovery.RECOGNITION, remind_s=_ONCE)
+    LIMITED = Policy(Recovery.RECOGNITION, remind_s=_ONCE)
     SPEECH = Policy(Recovery.SPEECH)

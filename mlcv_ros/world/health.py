@@ -80,14 +80,12 @@ class Health:
         self.liveness.reject(now)
         self.rejection = Rejection(cause, now, self.rejection.count + 1 if self.rejection else 1)
 
-    def check(
-        self, now: float, recognition_down: bool, lacks_encoder: bool, speech_down: bool
-    ) -> None:
+    def check(self, now: float, recognition_down: bool, limited: bool, speech_down: bool) -> None:
         on_map = isinstance(self._placed, PlacedMap)
         causes = {
             self.liveness.fault(now): True,
             Fault.MAP_RECOGNITION if on_map else Fault.RECOGNITION: recognition_down,
-            Fault.NO_ENCODER: lacks_encoder,
+            Fault.LIMITED: limited,
             Fault.SPEECH: speech_down,
         }
         present = (fault for fault in Fault if fault in self._in_frame or causes.get(fault))

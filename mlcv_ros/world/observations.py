@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mlcv_ros.geometry.box import Box
 from mlcv_ros.geometry.pose import Pose
+from mlcv_ros.ground.placed import Placed
+from mlcv_ros.sensors.colours import SURE
 from mlcv_ros.world.relations import Relation
 
 
@@ -20,6 +23,9 @@ class Source:
     threshold: float  # the score from which its observations are reported
     doubt_margin: float = 0.15  # up to this far above the threshold, a name is said with doubt
     range_m: float = 5.0  # beyond this, a miss means nothing
+    certain: float = SURE  # the certainty from which an attribute is claimed
+    current_s: float = 2.0  # how long what it saw stays news; a slow model's must last longer
+    reviews: bool = False  # it checks other sources' observations, and its word stands
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +40,9 @@ class Observation:
     attributes: dict[str, dict[str, float]] = field(default_factory=dict)  # each value's certainty
     words: tuple[str, ...] = ()  # the captioner's own, not yet checked
     claims: tuple[Relation, ...] = ()  # the relations that those words assert
+    front: np.ndarray | None = None  # the way that a seat faces
+    rectangle: np.ndarray | None = None  # left, top, right and bottom, as shares of the picture
+    reviewed: int | None = None  # the index of the network's observation that this one checks
 
     def moved(self, target_from_here: Pose) -> Observation:
         return replace(
@@ -42,6 +51,7 @@ class Observation:
             direction=None
             if self.direction is None
             else target_from_here.rotation @ self.direction,
+            front=None if self.front is None else target_from_here.rotation @ self.front,
             surface=None if self.surface is None else target_from_here.apply(self.surface),
         )
 
@@ -64,3 +74,12 @@ class Recognition:
     elapsed_ms: float = 0.0
     limitation: str | None = None  # why it ran on less than it could have
     lacks_encoder: bool = False
+    has_picture: bool = False  # the frame has one, whether or not this source used it
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """A frame for the picture models, with what the network found in it."""
+
+    placed: Placed
+    found: Sequence[Observation] = ()

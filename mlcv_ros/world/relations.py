@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,13 @@ import numpy as np
 from mlcv_ros.geometry.box import Box
 
 _MARGIN_M = 0.08  # for errors in the boxes
-_LANDMARK_SLACK = 0.02  # of score
-_MOST_LANDMARKS = 6
-_SUPPORTS = {"table", "desk", "cabinet", "bookshelf", "counter", "refrigerator"}
+_MOST_LANDMARKS = 5
+_SMALLEST_LANDMARK_M = 0.4
+_SUPPORTS = {
+    "table", "desk", "cabinet", "bookshelf", "counter", "refrigerator", "washing machine", "bench",
+}  # fmt: skip
+_HOLDERS = {"bed", "sofa", "chair", "bench", "bookshelf", "table", "desk", "counter", "door"}
+NO_LANDMARKS = "other", "person"  # one has no name, and the other walks off
 
 
 class Relation(NamedTuple):
@@ -20,10 +25,19 @@ class Relation(NamedTuple):
     landmark: str  # the other thing's label
 
 
+class Placing(NamedTuple):
+    """A relation that has been checked."""
+
+    kind: str
+    landmark: str  # the other thing's name
+    one_of_several: bool = False  # with that name
+    claimed: bool = False  # by the captioner; otherwise it was only measured
+
+
 class Subject(NamedTuple):
     label: str
     box: Box  # in the user's frame
-    score: float
+    name: str = ""
 
 
 def relations(box: Box, other: Box, other_label: str, margin: float = 0.0) -> list[str]:
@@ -36,10 +50,10 @@ def relations(box: Box, other: Box, other_label: str, margin: float = 0.0) -> li
     gaps = abs(offset) - reach
     apart = float(np.hypot(*np.maximum(gaps[:2], 0)))
     found = []
+    over = (abs(offset[:2]) < other.size[:2] / 2 + 0.1).all()
+    if over and _rests_on(box, other, other_label, gaps[2], margin):
+        return ["on"]
     if gaps[2] > -0.15 + margin and apart < 0.25 - margin:
-        over = (abs(offset[:2]) < other.size[:2] / 2 + 0.15).all()
-        if offset[2] > 0 and gaps[2] < 0.25 - margin and over and other_label in _SUPPORTS:
-            found += ["on"] if box.size[:2].min() > 0.11 + margin else []
         found.append("above" if offset[2] > 0 else "below")
     if gaps[2] < 0.2 - margin and apart < 0.6 - 2 * margin:
         found.append("next to")
@@ -54,28 +68,46 @@ def relations(box: Box, other: Box, other_label: str, margin: float = 0.0) -> li
     return found
 
 
-def checked_relation(
-    claims: Sequence[Relation], subject: Subject, others: Sequence[Subject]
-) -> Relation | None:
-    """The first claim that the boxes confirm; failing that, a measured relation."""
-    landmarks = sorted(
-        (other for other in others if _is_a_landmark(other, subject)),
-        key=lambda other: other.box.gap_to(subject.box.centre),
-    )[:_MOST_LANDMARKS]
-    measured = [
-        (Relation(kind, other.label), other.score)
-        for other in landmarks
+def _rests_on(box: Box, other: Box, other_label: str, gap: float, margin: float) -> bool:
+    """For a box whose middle is over the other's footprint. `gap` is between them, upward."""
+    # A picture hangs above a cabinet, but the stand of a TV may be too thin to show.
+    most_gap = 0.22 - margin if box.size[:2].min() > 0.11 else 0.12 - margin / 2
+    if box.centre[2] > other.centre[2] and -0.15 + margin < gap < most_gap:
+        return other_label in _SUPPORTS | _HOLDERS - {"door"}
+    # The box of a bed takes in its headboard, and that of a desk may take in what is on it.
+    clearance = box.centre[2] - box.size[2] / 2 - (other.centre[2] - other.size[2] / 2)
+    least = 0.6 if other_label in ("table", "desk", "counter") else 0.25
+    small = box.size.max() < min(0.6 * other.size.max(), 0.8)
+    return bool(other_label in _HOLDERS and small and gap < 0 and clearance > least + margin)
+
+
+def telling_relations(subject: Subject, others: Sequence[Subject]) -> list[tuple[str, Subject]]:
+    """What is true beyond the boxes' errors, with what best locates the subject first."""
+    least_m = min(max(_SMALLEST_LANDMARK_M, subject.box.size.max() / 3), 1.0)
+    usable = (
+        other
+        for other in others
+        if other.label not in (*NO_LANDMARKS, subject.label) and other.box.size.max() > least_m
+    )
+    nearest = sorted(usable, key=lambda other: other.box.gap_to(subject.box.centre))
+    true = [
+        (kind, other)
+        for other in nearest[:_MOST_LANDMARKS]
         for kind in relations(subject.box, other.box, other.label, _MARGIN_M)
     ]
-    if not measured:
+    # A chair that shows only its back, and whoever sits at a table, seem to be on the table.
+    if subject.label in ("chair", "person", "sofa", "table", "door"):
+        return [pair for pair in true if pair[0] not in ("on", "above")]
+    return [pair for pair in true if pair[0] == "on"] or true
+
+
+def checked_relation(
+    claims: Sequence[Relation], subject: Subject, others: Sequence[Subject]
+) -> Placing | None:
+    """The first claim that the boxes confirm; failing that, a measured relation."""
+    if not (true := telling_relations(subject, others)):
         return None
-    # A relation is no truer than its landmark's name.
-    least = max(score for _, score in measured) - _LANDMARK_SLACK
-    true = [relation for relation, score in measured if score >= least]
-    return next((claim for claim in claims if claim in true), true[0])
-
-
-def _is_a_landmark(other: Subject, subject: Subject) -> bool:
-    """Two like boxes that run into each other may be halves of one thing."""
-    reach = other.box.gap_to(subject.box.centre) - subject.box.size[:2].min() / 2
-    return other.label != "other" and (other.label != subject.label or reach > -0.05)
+    claimed = [pair for claim in claims for pair in true if claim == (pair[0], pair[1].label)]
+    kind, landmark = (claimed or true)[0]
+    several = Counter(other.name for other in others)[landmark.name] > 1
+    return Placing(kind, landmark.name, several, bool(claimed))

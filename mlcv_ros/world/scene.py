@@ -6,11 +6,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from mlcv_ros.geometry.box import Box
 from mlcv_ros.ground.falls import Coverage
 from mlcv_ros.ground.hazard import Hazard
 from mlcv_ros.ground.placed import Placed, PlacedFrame
-from mlcv_ros.world.relations import Relation
+from mlcv_ros.world.relations import Placing
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +21,25 @@ class SceneObject:
     label: str
     score: float
     box: Box  # in the user's frame
-    distance: float  # horizontal, to its nearest surface
+    distance: float  # horizontal, to its nearest surface; infinite if it has no depth
     attributes: dict[str, str] = field(default_factory=dict)  # those that are sure, such as colour
-    relation: Relation | None = None
+    relation: Placing | None = None
     doubtful: bool = False
     in_view: bool = True  # false when it is only remembered
+    rectangle: np.ndarray | None = None  # where the picture models last saw it
+
+    @property
+    def name(self) -> str:
+        """As specific as is sure."""
+        return self.attributes.get("name", self.label)
+
+    @property
+    def state(self) -> str | None:
+        return self.attributes.get("state")
+
+    @property
+    def text(self) -> str | None:
+        return self.attributes.get("text")
 
     @property
     def bearing_deg(self) -> float:
@@ -37,6 +53,7 @@ class TrackedHazard(Hazard):
     confirmed: bool = True  # false in a session's first cloud, which may be all that there is
     screened: bool = False  # the user would come to another first
     thing: SceneObject | None = None  # what it is, where recognition is sure
+    covers: frozenset[int] = frozenset()  # the ids of the objects that a warning of it speaks for
 
     @property
     def contact_s(self) -> float:
@@ -53,6 +70,11 @@ class Scene:
     image_features: bool = False
     hazards_ms: float = 0.0
     recognition_ms: float = 0.0
+    picture_ms: float = 0.0
+
+    @property
+    def things(self) -> list[SceneObject]:
+        return self.objects + self.distant
 
     @property
     def walking(self) -> bool:

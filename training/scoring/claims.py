@@ -47,7 +47,7 @@ class ClaimScore:
         tracker = Tracker()
         tracker.update(placed, Recognition(source_of(config, has_picture=True), observations))
         centres = np.array([one.box.centre for one in observations if one.box])
-        for thing in tracker.objects(placed):
+        for thing in tracker.things(placed):
             fits = {row: _overlap(subject.box, thing.box) for row, subject in truth.items()}
             there = sorted((row for row in fits if fits[row] > _LEAST_IOU), key=lambda r: -fits[r])
             # "An object" is true of anything.
@@ -63,11 +63,17 @@ class ClaimScore:
                     true = row is not None and claim in true_relations(truth, row)
                     self._count(f"{source}_relation", true)
                 self._count(f"{source}_has_detail", bool(colours or claims))
+            if thing.relation:
+                self._count("published_relation_is_its_own", thing.relation.claimed)
 
     def shares(self) -> dict[str, float]:
         plain = ["plain_noun", "published_colour", "published_relation"]
         pools = {name: [name] for name in sorted(self._made)}
-        pools |= {"all_plain": plain, "all_published": [*plain, "doubtful_noun"]}
+        pools |= {
+            "all_raw": ["raw_colour", "raw_relation"],
+            "all_plain": plain,
+            "all_published": [*plain, "doubtful_noun"],
+        }
         shares = {
             name: sum(self._true[kind] for kind in kinds) / made
             for name, kinds in pools.items()
