@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>mlcv_ros</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>Finds, captions and speaks objects and hazards in a depth camera's point cloud.</description>
   <maintainer email="maintainers@example.org">The mlcv_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -6,7 +6,7 @@ NAME = "mlcv_ros"
 
 setup(
     name=NAME,
-    version="0.4.0",
+    version="0.5.0",
     description="Finds, captions and speaks objects and hazards in a depth camera's point cloud.",
     license="Apache-2.0",
     maintainer="The mlcv_ros maintainers",
@@ -14,7 +14,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["mlcv_ros*", "training*"]),
     # mlcv_ros/models links to models/: colcon's --symlink-install cannot follow a package_dir.
-    package_data={NAME: ["py.typed", "models/*", "demo_walk/*.*", "demo_walk/*/*"]},
+    package_data={NAME: ["py.typed", "models/*", "world/*.yaml", "demo_walk/*.*", "demo_walk/*/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -26,15 +26,18 @@ setup(
         "mcap>=1.2",
         "numba>=0.59",
         "numpy>=1.23",
+        "onnxruntime>=1.17",
         "pillow>=10.1",
         "plyfile>=1.0",
         "pypcd4>=1.1",
         "pyttsx3>=2.98",
         "pyyaml>=5",
+        "rapidocr>=3.10,<4",  # these hold their own models, and so download nothing
         "rosbags>=0.11",
         "safetensors>=0.6",
         "scipy>=1.10",
         "threadpoolctl>=3",
+        "tokenizers>=0.20",
         "torch>=2.6",
         "zstandard>=0.20",
     ],

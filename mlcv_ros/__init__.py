@@ -4,9 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mlcv_ros.api import FoundFloor, FoundHazard, FoundObject, InputError, Report, describe
+    from mlcv_ros.api import (
+        DistantObject,
+        FoundFloor,
+        FoundHazard,
+        FoundObject,
+        InputError,
+        Report,
+        describe,
+    )
 
-__all__ = ["FoundFloor", "FoundHazard", "FoundObject", "InputError", "Report", "describe"]
+__all__ = [
+    "DistantObject",
+    "FoundFloor",
+    "FoundHazard",
+    "FoundObject",
+    "InputError",
+    "Report",
+    "describe",
+]
 
 
 def __getattr__(name: str) -> Any:

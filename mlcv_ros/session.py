@@ -14,7 +14,7 @@ from itertools import islice
 
 from mlcv_ros.audio.voice import Voice
 from mlcv_ros.geometry.transforms import Transform, TransformTree
-from mlcv_ros.ground.placed import PlacedMap, PlacedPhoto
+from mlcv_ros.ground.placed import Placed, PlacedMap, PlacedPhoto
 from mlcv_ros.guide.announcer import FRESH_S, Announcer
 from mlcv_ros.guide.intents import Intent, Stop
 from mlcv_ros.guide.utterances import Kind, Notice, Utterance
@@ -26,7 +26,7 @@ from mlcv_ros.sensors.frame import Frame, Map
 from mlcv_ros.sensors.imu import ImuSample
 from mlcv_ros.sensors.sources import DEMO_WALK, open_recording
 from mlcv_ros.settings import Settings, Speech
-from mlcv_ros.world.observations import Glance
+from mlcv_ros.world.observations import Glance, Observation
 from mlcv_ros.world.scene import Scene
 from mlcv_ros.world.world import World
 
@@ -79,6 +79,7 @@ class Session:
         self._now = self._quiet_from = -math.inf
         self._hazards_ms = 0.0
         self._starting = False
+        self.one_cloud = False  # whether the next is the only one that it will see
 
     def start(self) -> None:
         """For a listener who is waiting: says that it is starting, and then that it is ready."""
@@ -109,7 +110,7 @@ class Session:
         if self.world.began == now:
             self._announcer.forget()
         if isinstance(placed, PlacedPhoto):
-            self._offer_picture(Glance(placed))
+            self._offer_picture(placed, [])
         elif self.recognition:
             self.recognition.offer(placed)
         return self._step(changed=True)
@@ -165,16 +166,16 @@ class Session:
     def _runners(self) -> list[ModelRunner]:
         return [runner for runner in (self.recognition, self.pictures) if runner]
 
-    def _offer_picture(self, glance: Glance) -> None:
+    def _offer_picture(self, placed: Placed, found: list[Observation]) -> None:
         if self.pictures:
-            self.pictures.offer(glance)
+            self.pictures.offer(Glance(placed, found, self.one_cloud))
 
     def _step(self, changed: bool) -> Update:
         answers = self.recognition.collect() if self.recognition else []
         for placed, recognition in answers:
             self.world.absorb(placed, recognition)
             if recognition.has_picture:
-                self._offer_picture(Glance(placed, recognition.observations))
+                self._offer_picture(placed, recognition.observations)
         reviews = self.pictures.collect() if self.pictures else []
         for glance, recognition in reviews:
             self.world.review(glance, recognition)

@@ -123,6 +123,8 @@ class NodeSettings(Checked):
     speak: bool = setting(False, "Whether sentences are spoken as well as published")
     hazards_only: bool = setting(False, "Whether to go without recognition, and without torch")
     model: str = setting("", "A model file; empty for the shipped one")
+    pictures: bool = setting(True, "Whether the picture models run beside the 3D network")
+    nouns: str = setting("", "A YAML file of more things for the picture models to look for")
     device: str = setting("auto", "Where recognition runs", *DEVICES)
     reliability: str = setting(
         "auto", "The inputs' QoS; auto follows the publisher's", "auto", "reliable", "best_effort"
@@ -145,3 +147,7 @@ class NodeSettings(Checked):
     @property
     def model_path(self) -> Path | None:
         return Path(self.model).expanduser() if self.model else None
+
+    @property
+    def nouns_path(self) -> Path | None:
+        return Path(self.nouns).expanduser() if self.nouns else None

@@ -91,6 +91,17 @@ def captioner(options: Namespace) -> None:
     )  # fmt: skip
 
 
+def phrases(options: Namespace) -> None:
+    from mlcv_ros.recognition.sight.appearance import Appearance
+    from mlcv_ros.recognition.sight.lexicon import Lexicon
+    from mlcv_ros.recognition.sight.phrases import PhraseBook
+    from mlcv_ros.world.nouns import load_nouns
+
+    Lexicon(load_nouns(), book := PhraseBook())
+    Appearance(book)
+    book.save_used(options.out)
+
+
 def evaluate(options: Namespace) -> None:
     from mlcv_ros.network.storage import shipped_model
     from training.data.splits import open_split

@@ -33,6 +33,7 @@ def parser() -> argparse.ArgumentParser:
         (commands.prepare, _prepare, "convert ScanNet and ScanRefer, or your own labelled clouds"),
         (commands.detector, _detector, "stage one"),
         (commands.captioner, _captioner, "stage two, end to end, or self-critical"),
+        (commands.phrases, _phrases, "embed the shipped nouns for the picture models"),
         (commands.evaluate, _evaluate, "score detections and captions on the validation split"),
         (commands.score, _score, "score captions in Scan2Cap's files; each figure is times 100"),
         (commands.reproduce, _reproduce, "train and score the rows of the paper's tables"),
@@ -125,6 +126,10 @@ def _captioner(add: _Add) -> None:
     add("--end-to-end", action="store_true", help="train the detector too")
     add("--detector-rate", type=_rate, help="with --end-to-end, the detector's own learning rate")
     add("--self-critical", type=Path, metavar="MODEL", help="refine this model's captioner")
+
+
+def _phrases(add: _Add) -> None:
+    add("--out", type=Path, default=Path("models/phrases.safetensors"), help="file")
 
 
 def _evaluate(add: _Add) -> None:

@@ -41,7 +41,7 @@ def retell(findings: Findings, facings: list[float], config: Config) -> list[Tel
         tellings.append(_told(found, measured, config))
         if len((kept := found.take(found.scores > _LEAST_SCORE)).boxes):
             pictured = _with_more_things(kept, config, rng)
-            names = rng.integers(len(COLOURS) / _COLOURED, size=(len(pictured.boxes), 1))
+            names = rng.integers(int(len(COLOURS) / _COLOURED), size=(len(pictured.boxes), 1))
             colours = measured.new_tensor(names == np.arange(len(COLOURS)))
             tellings.append(_told(pictured, measure_objects(pictured, colours, facing), config))
     return tellings

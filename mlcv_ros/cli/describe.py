@@ -9,7 +9,7 @@ from mlcv_ros.cli.console import BAD_INPUT, show, warn
 from mlcv_ros.cli.runner import Runner
 from mlcv_ros.display.picture import draw_scene, stacked
 from mlcv_ros.errors import InputError, SetupError
-from mlcv_ros.ground.placed import PlacedFrame, PlacedMap
+from mlcv_ros.ground.placed import PlacedFrame, PlacedMap, PlacedPhoto
 from mlcv_ros.language.english import caption_lines
 from mlcv_ros.report import report
 from mlcv_ros.saving import replacing
@@ -62,6 +62,8 @@ def _first_scene(path: Path, runner: Runner) -> tuple[Scene, list[Said]]:
 
 
 def _floor_line(scene: Scene) -> str:
+    if isinstance(scene.placed, PlacedPhoto):
+        return "A photo: it has no depth, so there are no distances and hazards are not looked for."
     if isinstance(scene.placed, PlacedMap):
         start = "the user" if scene.placed.has_user else "its origin"
         return f"A map: distances are from {start}, and hazards are not looked for."

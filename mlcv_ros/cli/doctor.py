@@ -16,6 +16,7 @@ from mlcv_ros.cli.environment import version_clashes
 from mlcv_ros.cli.progress import Progress
 from mlcv_ros.cli.transport import check_transport
 from mlcv_ros.errors import InputError, gist
+from mlcv_ros.recognition.hub import ENCODER, download_progress
 
 _PROBE_S = 30
 
@@ -26,6 +27,7 @@ def run(options: Namespace) -> int:
         ("Device", _device, "Install a CUDA build of PyTorch, or use --device cpu."),
         ("Image encoder", _encoder, "Run this once with a network, or set MLCV_ENCODER."),
         ("Model", _model, "Install mlcv_ros again, or check the --model path."),
+        ("Picture models", _pictures, "Run this once with a network, or use --no-pictures."),
         (
             "Audio",
             _audio,
@@ -44,6 +46,7 @@ def run(options: Namespace) -> int:
         problems += 1
     with Progress() as progress:
         for name, check, remedy in checks:
+            progress.detail = download_progress if check is _pictures else lambda: None
             progress.doing = f"checking: {name.lower()}"
             try:
                 print(f"{name}: working. {check(options)}", flush=True)
@@ -74,8 +77,6 @@ def _device(options: Namespace) -> str:
 
 
 def _encoder(_: Namespace) -> str:
-    from mlcv_ros.recognition.hub import ENCODER
-
     return f"It is in {ENCODER.folder()}."
 
 
@@ -96,6 +97,17 @@ def _model(options: Namespace) -> str:
     found = f"The preset {model.summary} found {len(step.scene.objects)} objects in a test frame"
     limitation = session.world.recognition and session.world.recognition.limitation
     return f"{found}, {limitation}." if limitation else f"{found}."
+
+
+def _pictures(options: Namespace) -> str:
+    from mlcv_ros.recognition.runner import load_sight
+
+    if options.no_pictures:
+        return "They were not checked."
+    if progress := download_progress():
+        print(f"Picture models: {progress}.", flush=True)
+    sight = load_sight(options.model, options.device or "auto", options.nouns)
+    return f"They look for {sight.summary}."
 
 
 def _audio(_: Namespace) -> str:

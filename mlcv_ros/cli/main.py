@@ -72,6 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     network = argparse.ArgumentParser(add_help=False)
     network.add_argument("--model", type=Path, metavar="PATH", help="in place of the shipped one")
     network.add_argument("--device", choices=DEVICES, help="for recognition; auto by default")
+    network.add_argument("--no-pictures", action="store_true", help="go without the picture models")
+    network.add_argument("--nouns", type=Path, metavar="FILE", help="more things to look for")
     shared = argparse.ArgumentParser(add_help=False, parents=[network])
     add = shared.add_argument
     add("--json", action="store_true", help="print one JSON line for each cloud")
@@ -91,7 +93,10 @@ def _parser() -> argparse.ArgumentParser:
     recording.add_argument("--topic", help="a bag's cloud or depth topic")
     recording.add_argument("--color-topic", metavar="TOPIC", help="a bag's colour images")
     recording.add_argument(
-        "--intrinsics", type=_four_numbers, metavar="FX,FY,CX,CY", help="for depth images"
+        "--intrinsics",
+        type=_four_numbers,
+        metavar="FX,FY,CX,CY",
+        help="for depth images or a photo",
     )
 
     parser = argparse.ArgumentParser(
@@ -101,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     command("demo", parents=[shared, stream], help="play a short simulated walk")
     describe = command("describe", parents=[recording], help="describe each cloud on its own")
     describe.add_argument(
-        "files", type=Path, nargs="+", metavar="FILE", help="PCD, PLY, NPY or bag"
+        "files", type=Path, nargs="+", metavar="FILE", help="PCD, PLY, NPY, bag or photo"
     )
     describe.add_argument(
         "--picture", type=Path, metavar="OUT.png", help="draw the view and a plan"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 _EVERY_S = 10.0
 
@@ -14,6 +15,7 @@ class Progress:
 
     def __init__(self) -> None:
         self.doing = "starting"
+        self.detail: Callable[[], str | None] = lambda: None  # said in its place, if there is any
         self._done = threading.Event()
 
     def __enter__(self) -> Progress:
@@ -27,4 +29,5 @@ class Progress:
     def _report(self) -> None:
         began = time.monotonic()
         while not self._done.wait(_EVERY_S):
-            sys.stderr.write(f"mlcv: {self.doing}, after {time.monotonic() - began:.0f} seconds\n")
+            doing = self.detail() or self.doing
+            sys.stderr.write(f"mlcv: {doing}, after {time.monotonic() - began:.0f} seconds\n")

@@ -84,10 +84,10 @@ class _Replay:
             fixed = self._session.tree.resolve(settings.fixed_frame, scene.placed.cloud.frame_id)
             show(report(scene, str(self._options.path), said, fixed).to_json())
         else:
-            lines = zip(scene.objects, caption_lines(scene, settings.speech), strict=True)
+            lines = zip(scene.things, caption_lines(scene, settings.speech), strict=True)
             for line in (line for thing, line in lines if thing.id not in self._captioned):
                 show(f"{scene.placed.time:.1f} s. Sees: {line}")
-            self._captioned = {thing.id for thing in scene.objects}
+            self._captioned = {thing.id for thing in scene.things}
         if self._options.record:
             with writing(self._options.record):
                 self._recording.add(scene, [one.text for one in said])

@@ -15,11 +15,13 @@ from mlcv_ros.cli.progress import Progress
 from mlcv_ros.errors import writing
 from mlcv_ros.geometry.lens import Intrinsics
 from mlcv_ros.parameter_files import read_file, settings_from
-from mlcv_ros.recognition.runner import Inline, load_recognizer
+from mlcv_ros.recognition.hub import download_progress
+from mlcv_ros.recognition.runner import Inline, InlinePictures, Model, load_recognizer, load_sight
 from mlcv_ros.sensors.arrival import Arrival
 from mlcv_ros.sensors.sources import open_recording
 from mlcv_ros.session import Said, Session
 from mlcv_ros.settings import NodeSettings, Settings
+from mlcv_ros.world.nouns import load_nouns
 
 
 class Runner(ExitStack):
@@ -27,10 +29,15 @@ class Runner(ExitStack):
         super().__init__()
         self.options = options
         self.settings, own = _settings(options)
-        load = partial(
-            load_recognizer, options.model or own.model_path, options.device or own.device
-        )
-        self._recognition = None if options.hazards_only or own.hazards_only else Inline(load)
+        model = options.model or own.model_path, options.device or own.device
+        self._recognition = self._pictures = None
+        if not (options.hazards_only or own.hazards_only):
+            self._recognition = Inline(partial(load_recognizer, *model))
+        if self._recognition and own.pictures and not options.no_pictures:
+            nouns = options.nouns or own.nouns_path
+            if nouns:
+                load_nouns(nouns)  # A mistake in it is the user's to mend, so it stops the command.
+            self._pictures = InlinePictures(partial(self._load_sight, *model, nouns))
         self._scale = own.input_scale
         self._warned: set[str] = set()
         self.progress = self.enter_context(Progress())
@@ -40,7 +47,7 @@ class Runner(ExitStack):
 
     def session(self) -> Session:
         """A new one, which shares the loaded model."""
-        return Session(self.settings, self._recognition)
+        return Session(self.settings, self._recognition, pictures=self._pictures)
 
     def arrivals(self, path: Path) -> Iterator[Arrival]:
         options = self.options
@@ -61,6 +68,8 @@ class Runner(ExitStack):
     def warn_of_limits(self, session: Session) -> None:
         if recognition := session.world.recognition:
             self._warn_once(recognition.limitation)
+        if self._pictures and self._pictures.fault:
+            self._warn_once(f"going without the picture models: {self._pictures.fault}")
 
     def say(self, said: Sequence[Said], timed: bool) -> None:
         """Unless `timed`, they follow one another in the sound file."""
@@ -78,6 +87,12 @@ class Runner(ExitStack):
         if self.options.audio:
             with writing(self.options.audio):
                 self._soundtrack.finish_by(time)
+
+    def _load_sight(self, model: Path | None, device: str, nouns: Path | None) -> Model:
+        if progress := download_progress():
+            warn(f"{progress}; --no-pictures goes without them")
+            self.progress.detail = download_progress
+        return load_sight(model, device, nouns)
 
     @cached_property
     def _soundtrack(self) -> Soundtrack:

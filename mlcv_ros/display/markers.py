@@ -30,7 +30,7 @@ def scene_markers(scene: Scene, corridor: Corridor, messages: Messages) -> Any:
             sheet.lines("outlines", thing.id, shapes.edges(box), colour, 1.0)
         # Seen from above, a deeper box reaches higher up the screen.
         above = shapes.top_of(box) + (0, 0, _TEXT_M + 0.2 * min(box.size[:2].max(), 1.5))
-        sheet.text("labels", thing.id, thing.label + "?" * thing.doubtful, above)
+        sheet.text("labels", thing.id, shapes.thing_label(thing), above)
     for number, hazard in enumerate(scene.hazards):
         slab = shapes.hazard_box(hazard)
         sheet.add("hazards", number, _CUBE, slab, shapes.HAZARD, 1.0)

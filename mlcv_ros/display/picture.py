@@ -5,13 +5,13 @@ from __future__ import annotations
 import textwrap
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from mlcv_ros.display import shapes
 from mlcv_ros.display.panel import BACKGROUND, FINE, FONT, Panel
 from mlcv_ros.geometry.axes import BODY
 from mlcv_ros.geometry.pose import Pose
-from mlcv_ros.ground.placed import PlacedFrame, PlacedMap
+from mlcv_ros.ground.placed import PlacedFrame, PlacedMap, PlacedPhoto
 from mlcv_ros.language.captions import noun
 from mlcv_ros.language.english import caption_lines
 from mlcv_ros.settings import Settings
@@ -32,7 +32,8 @@ def draw_scene(scene: Scene, settings: Settings, source: str, speech: list[str])
         "RGB", (FINE * WIDTH, FINE * (top + _LINE_HEIGHT * len(lines) + 10)), BACKGROUND
     )
     pen = ImageDraw.Draw(image)
-    for left, draw in ((0, _view), (_VIEW[0] + _GAP, _plan)):
+    panels = (0, _view), (_VIEW[0] + _GAP, _plan)
+    for left, draw in [(0, _photo)] if isinstance(scene.placed, PlacedPhoto) else panels:
         panel, title = draw(scene, settings, points, rgb)
         image.paste(panel.image, (FINE * left, FINE * _HEADING))
         pen.text((FINE * (left + 12), FINE * 7), title, shapes.WHITE, FONT)
@@ -87,10 +88,29 @@ def _view(
         slab = shapes.hazard_box(hazard)
         panel.lines(shapes.edges(slab), shapes.HAZARD, 3)
         panel.tag(shapes.footprint(slab).mean(0), shapes.hazard_label(hazard), shapes.HAZARD, -0.3)
-    for number, thing in enumerate(scene.objects[:_MOST_LINES], start=1):
-        text = f"{number} {noun(thing.label)}{'?' * thing.doubtful}"
-        panel.tag(shapes.top_of(thing.box), text, shapes.colour_of(thing.label))
+    for number, thing in enumerate(scene.things[:_MOST_LINES], start=1):
+        text = f"{number} {noun(thing.name)}{'?' * thing.doubtful}"
+        place = shapes.top_of(thing.box) if thing in scene.objects else thing.box.centre
+        panel.tag(place, text, shapes.colour_of(thing.label))
     return panel, title
+
+
+def _photo(
+    scene: Scene, settings: Settings, points: np.ndarray, rgb: np.ndarray
+) -> tuple[Panel, str]:
+    photo = scene.placed.cloud.image if isinstance(scene.placed, PlacedPhoto) else None
+    assert photo
+    image = ImageOps.contain(Image.fromarray(photo.rgb), _VIEW)
+    panel = Panel(image.size, lambda places: places, points, rgb, 0)
+    panel.image.paste(image.resize(panel.image.size))
+    for number, thing in enumerate(scene.distant[:_MOST_LINES], start=1):
+        assert thing.rectangle is not None
+        corners = np.c_[thing.rectangle[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2), np.ones(4)]
+        panel.outline(np.stack([corners, np.roll(corners, 1, 0)], 1), shapes.colour_of(thing.label))
+        panel.tag(
+            corners[:2].mean(0), f"{number} {noun(thing.name)}", shapes.colour_of(thing.label)
+        )
+    return panel, "The photo."
 
 
 def _overlook(bounds: np.ndarray) -> Pose:
@@ -157,7 +177,7 @@ def _draw_corridor(panel: Panel, scene: Scene, settings: Settings) -> None:
 def _legend(
     scene: Scene, settings: Settings, source: str, speech: list[str]
 ) -> list[tuple[str, shapes.Colour]]:
-    captions = zip(scene.objects, caption_lines(scene, settings.speech), strict=True)
+    captions = zip(scene.things, caption_lines(scene, settings.speech), strict=True)
     entries = [
         (f"{number}  {caption}", shapes.colour_of(thing.label))
         for number, (thing, caption) in enumerate(captions, start=1)

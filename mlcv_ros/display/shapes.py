@@ -11,6 +11,8 @@ from mlcv_ros.geometry.box import Box
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.ground.hazard import FALLS, Hazard
 from mlcv_ros.settings import Corridor
+from mlcv_ros.world.scene import SceneObject
+from mlcv_ros.world.signs import wayfinding
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -37,6 +39,11 @@ def colour_of(label: str) -> Colour:
     colours = list(_PALETTE.values())
     spare = _UNNAMED if label == "other" else colours[zlib.crc32(label.encode()) % len(colours)]
     return next((colour for labels, colour in _PALETTE.items() if label in labels), spare)
+
+
+def thing_label(thing: SceneObject) -> str:
+    details = filter(None, (wayfinding(thing.text), thing.state))
+    return ", ".join([thing.name + "?" * thing.doubtful, *details])
 
 
 def hazard_label(hazard: Hazard) -> str:

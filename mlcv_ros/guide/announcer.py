@@ -121,7 +121,8 @@ class Announcer:
                 return self._description(left_to_right)
             case Read():
                 texts = [Reading(thing) for thing in readable(self._scene)] if self._scene else []
-                return [_fixed(Utterance("answer", one)) for one in texts or [Notice.NO_TEXT]]
+                answers = [Utterance("answer", one) for one in texts]
+                return list(map(_fixed, answers or [Utterance("answer", Notice.NO_TEXT)]))
             case Find(name):
                 self._search, self._searched_at = intent, self._now
                 return [_fixed(Utterance("answer", Searching(name)))]

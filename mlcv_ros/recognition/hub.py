@@ -86,3 +86,15 @@ CHECKER = Pretrained(
     ("config.json", WEIGHTS, "tokenizer.json"),
 )
 PICTURE_MODELS = DETECTOR, CHECKER
+
+
+def download_progress() -> str | None:
+    """Of the picture models, unless they are all here."""
+    try:
+        done = sum(source.megabytes_fetched() for source in PICTURE_MODELS)
+        if all(source.cached() for source in PICTURE_MODELS):
+            return None
+    except InputError:  # A folder was chosen for one, so it will not be downloaded.
+        return None
+    total = sum(source.megabytes for source in PICTURE_MODELS)
+    return f"downloading the picture models: {done:,} of {total:,} MB"

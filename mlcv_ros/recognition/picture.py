@@ -73,7 +73,7 @@ def own_shape(frame: Frame, axes: Axes) -> tuple[int, int]:
     tangents = local[:, :2] / np.maximum(local[:, 2:], 1e-6)
     half = _half_view(tangents.clip(-_WIDEST_TANGENT, _WIDEST_TANGENT))
     # A flat cloud has a point for each pixel, in the parts of its view that have depth.
-    counts = np.histogram2d(*tangents.T, _DENSITY_CELLS, np.outer(half, (-1, 1)))[0]
+    counts = np.histogramdd(tangents, _DENSITY_CELLS, [(-side, side) for side in half])[0]
     share = np.percentile(counts[counts > 0], 75) / len(local) if counts.any() else 0
     pixels = share * counts.size * frame.xyz[..., 0].size * _SAFE_DENSITY
     columns, rows = (half * np.sqrt(pixels / half.prod())).astype(int).tolist()

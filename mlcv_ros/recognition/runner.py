@@ -76,8 +76,8 @@ class InlinePictures(Inline):
 
     def offer(self, job: Job) -> None:
         assert isinstance(job, Glance)
-        now = job.placed.time  # which is 0 for each cloud that is described on its own
-        if not self.fault and not 0 < now - self._looked_at < LOOK_PERIOD_S:
+        now = job.placed.time
+        if not self.fault and (job.alone or now - self._looked_at >= LOOK_PERIOD_S):
             self._looked_at = now
             try:
                 super().offer(job)
@@ -111,7 +111,7 @@ def load_sight(
 
     if in_worker:
         _leave_a_core()
-    return Looker(vocabulary, model, device, live=in_worker)
+    return Looker(vocabulary, model, device)
 
 
 def _leave_a_core() -> None:

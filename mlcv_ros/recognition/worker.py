@@ -44,12 +44,17 @@ class Worker:
     """
 
     def __init__(
-        self, load: Callable[[], Model], patience: Patience | None = None, niceness: int = 5
-    ) -> None:
-        """`load` is called in the new process, so it must be picklable."""
+        self, load: Callable[[], Model], patience: Patience | None = None, niceness: int = 5,
+        lazy: bool = False,
+    ) -> None:  # fmt: skip
+        """`load` is called in the new process, so it must be picklable.
+
+        A `lazy` one starts at its first job, which a lidar never gives to the picture models.
+        """
         self._niceness = niceness
         self.names: frozenset[str] = frozenset()
-        self.summary = "loading"
+        self.summary = "waiting for a picture" if lazy else "loading"
+        self._lazy = lazy
         self.fault: str | None = None
         self._load, self._patience = load, patience or Patience()
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
@@ -85,7 +90,7 @@ class Worker:
                 self._process.kill()  # which unblocks the thread
         elif self._thread:
             self._fail(self._cause or "its supervisor ended")
-        elif now >= self._restart_at:
+        elif now >= self._restart_at and (self._newest or not self._lazy):
             try:
                 self._start()
             except Exception as error:  # such as no memory for a process or a thread
@@ -98,7 +103,7 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        self._deadline, self._cause = math.inf, ""
+        self._deadline, self._cause, self.summary = math.inf, "", "loading"
         with theirs:
             process = context.Process(
                 target=_serve, args=(theirs, self._load, self._niceness), daemon=True

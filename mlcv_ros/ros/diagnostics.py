@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from mlcv_ros.ground.placed import PlacedFrame, PlacedMap
+from mlcv_ros.recognition.hub import download_progress
 from mlcv_ros.ros.message_types import HAS_TF
 from mlcv_ros.ros.poses import Poses
 from mlcv_ros.ros.subscriptions import Inputs
@@ -59,6 +60,7 @@ class Diagnostics:
             "tf": self._tf_health(now),
             "floor": self._floor_health(now),
             "model": self._model_health(),
+            "pictures": self._picture_health(),
             "audio": self._audio_health(),
         }
         array, name = DiagnosticArray(), self._node.get_name()
@@ -183,6 +185,18 @@ class Diagnostics:
         }
         return Status(
             WARN if latest.limitation else OK, latest.limitation or runner.summary, values
+        )
+
+    def _picture_health(self) -> Status:
+        if not (runner := self._session.pictures):
+            return Status(OK, "off")
+        if runner.fault:
+            return Status(WARN, f"the picture models are down: {runner.fault}")
+        if runner.summary == "loading" and (progress := download_progress()):
+            return Status(WARN, progress)
+        latest = self._world.pictured
+        return Status(
+            OK, runner.summary, {"picture_ms": round(latest.elapsed_ms)} if latest else {}
         )
 
     def _audio_health(self) -> Status:

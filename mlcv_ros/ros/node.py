@@ -13,8 +13,8 @@ from rclpy.node import Node
 
 from mlcv_ros.audio.voice import Voice
 from mlcv_ros.errors import InputError
-from mlcv_ros.recognition.runner import load_recognizer
-from mlcv_ros.recognition.worker import Worker
+from mlcv_ros.recognition.runner import load_recognizer, load_sight
+from mlcv_ros.recognition.worker import PICTURE_PATIENCE, Worker
 from mlcv_ros.ros import program
 from mlcv_ros.ros.diagnostics import Diagnostics
 from mlcv_ros.ros.outputs import Outputs
@@ -31,11 +31,14 @@ class CaptionerNode(Node):
         super().__init__("captioner")
         settings, own = declare(self, overrides)
         load = partial(load_recognizer, own.model_path, own.device, in_worker=True)
+        look = partial(load_sight, own.model_path, own.device, own.nouns_path, in_worker=True)
+        sees = own.pictures and not own.hazards_only
         self._session = session = Session(
             settings,
             None if own.hazards_only else Worker(load),
             Voice(settings.speech) if own.speak else None,
             stamp_clock=lambda: self.get_clock().now().nanoseconds * 1e-9,
+            pictures=Worker(look, PICTURE_PATIENCE, niceness=10, lazy=True) if sees else None,
         )
         compile_hazard_kernels()
         inputs = Inputs(self, own, settings.sensor_frame, session.tree, self._on_frame)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mlcv_ros.errors import InputError, reading
+from mlcv_ros.sensors import photos
 from mlcv_ros.sensors.arrival import Arrival
 from mlcv_ros.sensors.bag_files import SUFFIXES
 from mlcv_ros.sensors.bags import bag_arrivals, count_bag_frames
@@ -24,18 +25,22 @@ def open_recording(path: Path, **options: Any) -> Iterator[Arrival]:
     chosen = InputOptions(**options)
     if (kind := _kind(path)) == "tum":
         return tum_arrivals(path, chosen)
+    if kind == "photo":
+        return iter([Arrival(0.0, lambda: photos.read_photo(path, chosen.intrinsics))])
     if kind == "bag":
         return bag_arrivals(path, chosen)
     return iter([Arrival(0.0, lambda: marked_cloud(read_cloud(path).scaled(chosen.scale)))])
 
 
 def count_frames(path: Path, topic: str | None) -> int:
-    if (kind := _kind(path)) == "tum":
+    if (kind := _kind(path)) == "photo":
+        raise InputError("a photo is no recording; use `mlcv describe`")
+    if kind == "tum":
         return count_tum_frames(path)
     return count_bag_frames(path, topic) if kind == "bag" else 1
 
 
-def _kind(path: Path) -> Literal["tum", "bag", "cloud"]:
+def _kind(path: Path) -> Literal["tum", "bag", "cloud", "photo"]:
     suffix = path.suffix.lower()
     with reading("path"):
         if not path.exists():
@@ -50,6 +55,8 @@ def _kind(path: Path) -> Literal["tum", "bag", "cloud"]:
             raise InputError(
                 "the folder has no metadata.yaml (a bag) and no depth.txt (TUM's layout)"
             )
-        if suffix not in (*READERS, *SUFFIXES):
-            raise InputError(f"unknown file type; use {', '.join([*READERS, *SUFFIXES])}")
+        if suffix not in (known := (*READERS, *SUFFIXES, *photos.SUFFIXES)):
+            raise InputError(f"unknown file type; use {', '.join(known)}")
+    if suffix in photos.SUFFIXES:
+        return "photo"
     return "bag" if suffix in SUFFIXES else "cloud"

@@ -35,7 +35,7 @@ class Noun:
 @cache
 def load_nouns(extra: Path | None = None) -> tuple[Noun, ...]:
     """The shipped ones, and a user's, which replace those of the same name."""
-    nouns = {}
+    nouns: dict[str, Noun] = {}
     for path in filter(None, (_SHIPPED, extra)):
         with reading("list of nouns", path):
             if path.stat().st_size > _MOST_BYTES:
@@ -44,7 +44,7 @@ def load_nouns(extra: Path | None = None) -> tuple[Noun, ...]:
             if not isinstance(entries, list):
                 raise InputError("it must be a list, with a dash before each entry")
             nouns |= {noun.name.lower(): noun for entry in entries for noun in _nouns_of(entry)}
-            if sum(len(noun.phrases) for noun in nouns.values()) > MOST_PHRASES:
+            if len([p for noun in nouns.values() for p in noun.phrases]) > MOST_PHRASES:
                 raise InputError(f"that makes more than the limit of {MOST_PHRASES:,} names")
     return tuple(nouns.values())
 

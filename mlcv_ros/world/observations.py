@@ -83,3 +83,4 @@ class Glance:
 
     placed: Placed
     found: Sequence[Observation] = ()
+    alone: bool = False  # it is no part of a stream, so all must be found in this one look

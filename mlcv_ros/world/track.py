@@ -114,7 +114,7 @@ class Track:
 
     def attributes(self, now: float) -> dict[str, str]:
         """Those that some source is sure of."""
-        lead, sure = self.lead, {}
+        lead, sure = self.lead, dict[str, str]()
         for belief in self.beliefs.values():
             sure |= belief.claimed if belief.label == lead.label else {}
         sure |= lead.claimed

@@ -14,8 +14,8 @@ from mlcv_ros.recognition.sight.siglip import SHARPNESS
 from mlcv_ros.sensors.colours import COLOURS, colour_shares, well_exposed
 
 _COLOURED = (
-    "object", "chair", "sofa", "table", "cabinet", "bookshelf", "bed", "door", "bench", "bin", "box",
-    "bag", "cup", "bottle", "pillow", "lamp", "sign", "plant", "tv", "stairs", "coat", "car",
+    "object", "chair", "sofa", "table", "cabinet", "bookshelf", "bed", "door", "bench", "bin",
+    "box", "bag", "cup", "bottle", "pillow", "lamp", "sign", "plant", "tv", "stairs", "coat", "car",
 )  # fmt: skip
 # A person's would be taken for their skin's. The others show the colours of something else.
 _COLOURLESS = "person", "mirror", "window", "glass wall", "picture", "writing"
@@ -47,7 +47,9 @@ class Appearance:
             # The crop also shows what is about the thing, and the pixels also show the light.
             logits = self._colours.get(label, self._colours["object"]) @ crop
             logits += _PIXEL_WEIGHT * np.log(_pixel_shares(canvas, sighting) + 0.02)
-            attributes["colour"] = dict(zip(COLOURS, softmax(logits).tolist(), strict=True))
+            shares = dict(zip(COLOURS, softmax(logits).tolist(), strict=True))
+            # Leaves against the light look black.
+            attributes["colour"] = {"green": shares["green"]} if label == "plant" else shares
         if label in _SAID_MATERIALS:
             shares = dict(
                 zip(_MATERIALS, softmax(self._materials[label] @ crop).tolist(), strict=True)

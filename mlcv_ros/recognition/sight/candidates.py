@@ -10,12 +10,13 @@ import numpy as np
 from mlcv_ros.recognition.sight.canvas import Canvas
 from mlcv_ros.recognition.sight.lexicon import Lexicon
 from mlcv_ros.recognition.sight.lifting import off_floor
-from mlcv_ros.recognition.sight.rectangles import around, overlap
+from mlcv_ros.recognition.sight.rectangles import area, around, overlap, share_within
 from mlcv_ros.world.observations import Observation
 
 _LEAST_SCORE, _LEAST_NETWORK_SCORE = 0.09, 0.3
 _DISTINCT, _SAME, _MATCHED = 0.55, 0.5, 0.45  # overlaps
 _NETWORK_WEIGHT = 0.35  # A sure box counts for as much as this score from the detector.
+_TEXT_WEIGHT, _LETTERED = 0.15, 0.12
 _LEAST_POINTS = 10
 _AS_PICTURED = {"desk": "table", "shower curtain": "curtain"}
 
@@ -64,6 +65,14 @@ def propose(
         match.reviewed, match.own_points = number, own
         match.prior = match.prior + _NETWORK_WEIGHT * votes**2
     return candidates
+
+
+def favour_signs(candidates: list[Candidate], lines: list[np.ndarray], lexicon: Lexicon) -> None:
+    """What is largely filled with lines of text, in any script, is likelier to be a sign."""
+    for one in candidates if lines else ():
+        inside = np.array(lines)[share_within(np.array(lines), one.rectangle) > 0.7]
+        if area(inside).sum() > _LETTERED * area(one.rectangle):
+            one.prior = one.prior + _TEXT_WEIGHT * (lexicon.labels == "sign")
 
 
 def pictured_label(label: str) -> str:

@@ -61,7 +61,7 @@ class Canvas:
     @cached_property
     def density(self) -> float:
         """How many points the whole picture would hold if every pixel had depth."""
-        counts = np.histogram2d(*self.pixels.T, 12, [(0, 1)] * 2)[0]
+        counts = np.histogramdd(self.pixels, 12, [(0, 1)] * 2)[0]
         return float(np.percentile(counts[counts > 0], 75) * counts.size) if counts.any() else 1.0
 
     @cached_property

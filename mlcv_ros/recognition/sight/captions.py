@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from mlcv_ros.geometry.pose import Pose
@@ -41,7 +40,7 @@ class PictureCaptioner:
             )
             certainties = one.attributes.get("colour", {})
             colours.append([certainties.get(name, 0) >= source.certain for name in COLOURS])
-        objects = Objects.given(torch.tensor(np.float32(rows)), torch.tensor(labels), config)
+        objects = Objects.given(torch.tensor(rows).float(), torch.tensor(labels), config)
         measured = measure_objects(objects, torch.tensor(colours), -walls_yaw)
         words = dict(zip(told, self._describer.caption([objects], [measured])[0], strict=True))
         return [

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from mlcv_ros.geometry.box import Box
 from mlcv_ros.recognition.sight.canvas import Canvas
 from mlcv_ros.recognition.sight.lifting import (
     Lifted,
@@ -20,7 +21,8 @@ from mlcv_ros.recognition.sight.lifting import (
 Filling = Literal["shut", "through", "swung", "unknown"]
 _RECESS_M, _BEYOND_M = 0.2, 0.45
 _MOST_SWING = np.cos(np.radians(18))
-_LEAST_POINTS = 8
+_LEAST_POINTS, _LEAST_STEP_M = 8, 0.15
+_FRAME_M = np.array([0.15, 0.15, 0])
 _HANDLE_HEIGHTS_M = 0.6, 1.5
 _LEAST_HANDLE_SCORE = 0.06
 
@@ -38,7 +40,8 @@ def survey_door(canvas: Canvas, rectangle: np.ndarray) -> Opening:
     own = _on(canvas, inside, leaf)
     is_leaf = leaf and filled > 0.15 and len(own) > 0.5 * len(inside)
     # From beyond a nearer corner, a shut door also lies behind what is on its two sides.
-    may_be_open = filled > 0.15 and not (is_leaf and leaf and _meets(canvas, jambs, leaf))
+    hung = leaf and (_meets(canvas, jambs, leaf) or _stands_at(canvas, rectangle, leaf))
+    may_be_open = filled > 0.15 and not (is_leaf and hung)
     if frame and may_be_open and (frame.behind(canvas.points[inside]) > _BEYOND_M).mean() > 0.6:
         return Opening(_placed(canvas, rectangle, frame, np.concatenate(jambs)), "through")
     if is_leaf and leaf:
@@ -52,7 +55,14 @@ def _placed(canvas: Canvas, rectangle: np.ndarray, wall: Wall, index: np.ndarray
     own = index[
         abs(wall.behind(canvas.points[index])) < _RECESS_M + tolerance(canvas.ranges[index])
     ]
-    return Lifted(on_wall(canvas, rectangle, wall), own) if len(own) else None
+    opening = on_wall(canvas, rectangle, wall)
+    return Lifted(Box(opening.pose, opening.size + _FRAME_M), own) if len(own) else None
+
+
+def _stands_at(canvas: Canvas, rectangle: np.ndarray, wall: Wall) -> bool:
+    """Whether the rectangle ends where that wall meets the floor."""
+    foot = canvas.rays(np.array([rectangle[::2].mean(), rectangle[3]]))
+    return canvas.has_floor and abs(wall.struck_by(canvas.sensor, foot)[2]) < _LEAST_STEP_M
 
 
 def _hang(canvas: Canvas, jambs: list[np.ndarray], leaf: Wall, frame: Wall | None) -> Filling:
@@ -71,7 +81,7 @@ def _hang(canvas: Canvas, jambs: list[np.ndarray], leaf: Wall, frame: Wall | Non
 def _meets(canvas: Canvas, jambs: list[np.ndarray], wall: Wall) -> int:
     """On how many sides."""
     gaps = (abs(wall.behind(canvas.points[side])) for side in jambs if len(side) >= _LEAST_POINTS)
-    return sum((gap < _RECESS_M).mean() > 0.5 for gap in gaps)
+    return sum(bool((gap < _RECESS_M).mean() > 0.5) for gap in gaps)
 
 
 def _between(canvas: Canvas, jambs: list[np.ndarray]) -> Wall | None:

@@ -9,12 +9,13 @@ import numpy as np
 from mlcv_ros.geometry.box import Box
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.recognition.sight.canvas import Canvas
-from mlcv_ros.recognition.sight.rectangles import area, grown
+from mlcv_ros.recognition.sight.rectangles import area, around, grown, overlap
 from mlcv_ros.world.nouns import Noun
+from mlcv_ros.world.seats import SEATS
 
 FLOOR_M = 0.05
 THICKNESS_M = 0.05
-_LEAST_POINTS, _LEAST_COVER = 6, 0.12
+_LEAST_POINTS, _LEAST_COVER, _LEAST_SPAN = 6, 0.12, 0.4
 _RIM = 0.15  # of a rectangle's size
 _PLANE_TRIES, _PLANE_POINTS = 120, 600
 _MOST_RANGE_M = 12.0  # beyond this, depth is too rough to place a thing
@@ -105,9 +106,25 @@ def lift(canvas: Canvas, rectangle: np.ndarray, noun: Noun) -> Lifted | None:
         return boxed(canvas, every) if len(every) >= _LEAST_POINTS else None  # It lies flat.
     if noun.flat:
         return _flat(canvas, rectangle, index, is_hollow=noun.label in ("mirror", "window"))
+    if noun.label in SEATS:
+        index = _off_table_top(canvas, rectangle, index)
     if len(index) < _LEAST_POINTS or cover(canvas, rectangle, index) < _LEAST_COVER:
         return None
-    return boxed(canvas, _foreground(canvas, rectangle, index, noun))
+    own = foreground(canvas, rectangle, index, noun.size[1])
+    # Of a black thing, only a leg or something beside it may have depth.
+    return (
+        boxed(canvas, own) if overlap(around(canvas.pixels[own]), rectangle) > _LEAST_SPAN else None
+    )
+
+
+def _off_table_top(canvas: Canvas, rectangle: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Without a level layer at a table's height that goes on outside the rectangle."""
+    heights = canvas.points[rim_of(canvas, rectangle, 0.3), 2]
+    counts, edges = np.histogram(heights, np.arange(0.5, 1.25, 0.06))
+    if not canvas.has_floor or counts.max() < max(3 * np.median(counts), 0.08 * len(heights)):
+        return index
+    level = edges[counts.argmax()] + 0.03
+    return index if level < 0.62 else index[abs(canvas.points[index, 2] - level) > 0.06]
 
 
 def boxed(canvas: Canvas, index: np.ndarray) -> Lifted:
@@ -132,7 +149,9 @@ def _flat(
     return Lifted(on_wall(canvas, rectangle, wall), own)
 
 
-def _foreground(canvas: Canvas, rectangle: np.ndarray, index: np.ndarray, noun: Noun) -> np.ndarray:
+def foreground(
+    canvas: Canvas, rectangle: np.ndarray, index: np.ndarray, longest_m: float
+) -> np.ndarray:
     """The slab of range that fills the rectangle's middle, and does not go on outside it."""
     middle, half = (rectangle[:2] + rectangle[2:]) / 2, (rectangle[2:] - rectangle[:2]) / 2
     weights = 1.2 - (((canvas.pixels[index] - middle) / half) ** 2).mean(1)
@@ -144,7 +163,7 @@ def _foreground(canvas: Canvas, rectangle: np.ndarray, index: np.ndarray, noun: 
     sides = canvas.rays(middle + np.outer((-1, 1), (half[0], 0)))
     width = starts * np.linalg.norm(sides[0] - sides[1]) / max(np.hypot(*sides.mean(0)[:2]), 0.3)
     # A long thing may be seen end on.
-    depths = np.minimum(width * (1.6 if noun.size[1] > 3 else 1.1), noun.size[1])
+    depths = np.minimum(width * (1.3 if longest_m > 3 else 1.1), longest_m)
     stops = starts + depths + 2 * tolerance(starts)
     held = (ranges >= starts) & (ranges <= stops)
     beyond = ((outside >= starts) & (outside <= stops)).sum(1)

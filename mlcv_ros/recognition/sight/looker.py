@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from PIL import Image
 
+from mlcv_ros.geometry.box import Box
 from mlcv_ros.network.measurements import surface_points
 from mlcv_ros.recognition.engine import choose_device
 from mlcv_ros.recognition.sight.appearance import Appearance
-from mlcv_ros.recognition.sight.candidates import Candidate, propose
+from mlcv_ros.recognition.sight.candidates import Candidate, favour_signs, propose
 from mlcv_ros.recognition.sight.canvas import Canvas, canvas_of
 from mlcv_ros.recognition.sight.captions import PictureCaptioner
 from mlcv_ros.recognition.sight.doors import handle_side
@@ -27,18 +28,21 @@ from mlcv_ros.recognition.sight.sightings import REPORTED, SURE, Sighting, disti
 from mlcv_ros.recognition.sight.siglip import Checker
 from mlcv_ros.recognition.sight.states import seat_front, seat_state, settle_door
 from mlcv_ros.recognition.sight.texts import with_texts
+from mlcv_ros.recognition.sight.zooming import TILES, Passes
 from mlcv_ros.world.nouns import Noun
 from mlcv_ros.world.observations import Glance, Observation, Recognition, Source
 from mlcv_ros.world.seats import SEATS
 
-_MOST_CROPS, _MOST_LIVE_CROPS = 36, 8  # new ones, in one look
+_MOST_CROPS, _MOST_LIVE_CROPS = (
+    36,
+    8,
+)  # new ones in a look; in a stream, the next look must come soon
 _FIRST_IN_LINE = "door", "stairs", "lift", "escalator", "sign", "glass wall"
 _CONTEXT, _LEAST_CROP_PIXELS = 0.1, 40
 
 
 class Looker:
-    def __init__(self, nouns: Sequence[Noun], model: Path | None, device: str, live: bool) -> None:
-        """A `live` one checks few crops in each look, so that the next look comes soon."""
+    def __init__(self, nouns: Sequence[Noun], model: Path | None, device: str) -> None:
         chosen, book = choose_device(device), PhraseBook()
         self._lexicon, self._appearance = Lexicon(nouns, book), Appearance(book)
         self._detector, self._checker = Detector(chosen), Checker(chosen)
@@ -50,29 +54,36 @@ class Looker:
             certain=0.75, current_s=15.0, reviews=True,
         )  # fmt: skip
         self._captioner = PictureCaptioner(model, self._source)
-        self._most_crops = _MOST_LIVE_CROPS if live else _MOST_CROPS
-        self._views = PictureMemory[tuple[Patches, Reader]](most=1, side=80, most_change=14)
+        self._views = PictureMemory[Passes](most=1, side=80, most_change=14)
         self._crops = PictureMemory[np.ndarray](most=200, side=8, most_change=20)
         self._handle = book.for_detector(["door handle", "doorknob"])
 
     def __call__(self, glance: Glance) -> Recognition:
         started = time.perf_counter()
-        if not glance.placed.time:  # A cloud on its own must not depend on the one before it.
+        if glance.alone:
             self._views.clear()
             self._crops.clear()
         observations = []
         if canvas := canvas_of(glance.placed):
-            observations = self._captioner(self._look(canvas, glance.found), canvas.walls_yaw)
+            seen = self._look(canvas, glance.found, at_leisure=glance.alone)
+            observations = self._captioner(seen, canvas.walls_yaw)
         return Recognition(self._source, observations, True, 1000 * (time.perf_counter() - started))
 
-    def _look(self, canvas: Canvas, found: Sequence[Observation]) -> list[Observation]:
-        lexicon = self._lexicon
-        patches, reader = self._views.recall(canvas.image) or self._views.keep(
-            canvas.image, (self._detector(canvas.image), self._reader.afresh())
-        )
+    def _look(
+        self, canvas: Canvas, found: Sequence[Observation], at_leisure: bool
+    ) -> list[Observation]:
+        lexicon, reader = self._lexicon, self._reader
+        if passes := self._views.recall(canvas.image):
+            passes.zoom(canvas, 1)  # A still view leaves time for it.
+        else:
+            reader.forget()
+            passes = self._views.keep(canvas.image, Passes(self._detector, canvas))
+            passes.zoom(canvas, len(TILES) * at_leisure)
+        patches = passes.patches
         scores = lexicon.by_noun(patches.scores(lexicon.detector_vectors))
         candidates = propose(canvas, patches.rectangles, scores, found, lexicon)
-        self._check(canvas, candidates)
+        favour_signs(candidates, reader.find(canvas), lexicon)
+        self._check(canvas, candidates, _MOST_CROPS if at_leisure else _MOST_LIVE_CROPS)
         # Until it has been checked, the network's word on a thing stands.
         judged = [one for one in candidates if one.crop is not None or one.reviewed is None]
         named = [
@@ -84,14 +95,19 @@ class Looker:
             self._describe(canvas, sighting, sightings, patches)
         observations = [_observed(canvas, one) for one in with_texts(canvas, sightings, reader)]
         rejected = {one.reviewed for one in judged} - {one.reviewed for one in observations}
-        return observations + [_refuted(found[n], n) for n in sorted(rejected - {None})]
+        named_boxes = [one.box for one in observations if one.box and one.score > REPORTED]
+        return observations + [
+            _refuted(seen, number, named_boxes)
+            for number, seen in enumerate(found)
+            if number in rejected
+        ]
 
-    def _check(self, canvas: Canvas, candidates: list[Candidate]) -> None:
+    def _check(self, canvas: Canvas, candidates: list[Candidate], most: int) -> None:
         weights, paid = 1 + np.isin(self._lexicon.labels, _FIRST_IN_LINE), 0
         for candidate in sorted(candidates, key=lambda one: -(weights * one.prior).max()):
             crop = _crop(canvas, candidate.rectangle)
             candidate.crop = self._crops.recall(crop)
-            if candidate.crop is None and paid < self._most_crops:
+            if candidate.crop is None and paid < most:
                 candidate.crop, paid = self._crops.keep(crop, self._checker(crop)), paid + 1
 
     def _describe(
@@ -142,9 +158,10 @@ def _observed(canvas: Canvas, sighting: Sighting) -> Observation:
     )
 
 
-def _refuted(seen: Observation, number: int) -> Observation:
+def _refuted(seen: Observation, number: int, named: list[Box]) -> Observation:
     """What the picture cannot name is still there, if the network gave it no name either."""
-    score = REPORTED if seen.label == "other" and seen.score > 0.8 else 0.1
+    has_a_name = seen.box and any(box.holds(seen.box.centre, 0.1) for box in named)
+    score = REPORTED if seen.label == "other" and seen.score > 0.8 and not has_a_name else 0.1
     return replace(
         seen, objectness=score, classes={seen.label: 1.0}, attributes={}, reviewed=number
     )

@@ -49,10 +49,9 @@ class Reader:
         )
         self._known: dict[bytes, Any] = {}
 
-    def afresh(self) -> Reader:
+    def forget(self) -> None:
         """For a new view. Until then, the same crop is not read twice."""
         self._known = {}
-        return self
 
     def find(self, canvas: Canvas, part: np.ndarray = _WHOLE) -> list[np.ndarray]:
         """The rectangles of the lines in a part of the picture, the tallest letters first."""

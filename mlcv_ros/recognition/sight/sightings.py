@@ -21,7 +21,7 @@ from mlcv_ros.recognition.sight.lifting import (
     rim_of,
     tolerance,
 )
-from mlcv_ros.recognition.sight.rectangles import area, overlap, share_within
+from mlcv_ros.recognition.sight.rectangles import area, grown, overlap, share_within
 from mlcv_ros.recognition.sight.stairs import survey_stairs
 from mlcv_ros.world.nouns import Noun
 from mlcv_ros.world.observations import Observation
@@ -34,6 +34,11 @@ _MOST_TRIES = 3
 _SAME_THING, _SAME_PLACE, _PART = 0.4, 0.7, 0.85  # overlaps
 _OPENINGS = "door", "lift", "glass wall"
 _SHOWS_OTHER_THINGS = "mirror", "picture", "tv", "window", "noticeboard", "sign", "laptop"
+_PARTS = {
+    "person": ("coat", "clothes", "shoe", "boot", "hat", "glasses", "glove", "watch"),
+    "plant": ("planter", "vase", "bush", "tree"),
+    "door": ("door handle", "window"),
+}
 _NEVER_FLAT = {
     "person", "dog", "cat", "bird", "chair", "sofa", "bed", "table", "plant", "car", "bicycle",
     "wheelchair", "tree", "mannequin", "statue",
@@ -47,6 +52,7 @@ class Sighting:
     score: float
     names: dict[Noun, float]
     lifted: Lifted | None  # None where there is only a direction
+    by_network: bool = False  # the box is the network's
     filling: Filling = "unknown"  # of a door
     attributes: dict[str, dict[str, float]] = field(default_factory=dict)
     front: np.ndarray | None = None
@@ -89,6 +95,7 @@ def _place(canvas: Canvas, sighting: Sighting, found: Observation | None) -> boo
             return True
     if found and found.box and pictured_label(found.label) == noun.label:
         sighting.lifted = Lifted(found.box, sighting.candidate.own_points)
+        sighting.by_network = True
         return True
     if not (lifted := sighting.lifted or lift(canvas, rectangle, noun)):
         return True
@@ -121,20 +128,45 @@ def distinct(canvas: Canvas, sightings: list[Sighting]) -> list[Sighting]:
     """The surest first, without repeats, parts, or what only shows in a mirror or a picture."""
     kept: list[Sighting] = []
     for one in sorted(sightings, key=lambda one: -one.score):
-        if not any(_repeats(one, other) for other in kept):
+        if not any(_repeats(one, other) for other in kept) and not _is_a_group(one, sightings):
             kept.append(one)
     hosts = [one for one in kept if one.label in _SHOWS_OTHER_THINGS and one.score > 0.35]
-    return [one for one in kept if not any(_shows_in(canvas, one, host) for host in hosts)]
+    kept = [one for one in kept if not any(_shows_in(canvas, one, host) for host in hosts)]
+    wholes = [one for one in kept if one.label in _PARTS and one.score > REPORTED]
+    return [one for one in kept if not any(_is_part(one, whole) for whole in wholes)]
+
+
+def _is_a_group(one: Sighting, sightings: list[Sighting]) -> bool:
+    """The detector also draws one rectangle round two things that stand side by side."""
+    alike = (s for s in sightings if s.label == one.label and s.score > max(SURE, one.score - 0.1))
+    members = np.reshape([s.rectangle for s in alike if s is not one], (-1, 4))
+    members = members[share_within(members, one.rectangle) > _PART]
+    members = members[area(members) > 0.15 * area(one.rectangle)]
+    beside = members[:, None, 2] <= members[:, 0]
+    return not one.by_network and bool(beside.any())
+
+
+def _is_part(one: Sighting, whole: Sighting) -> bool:
+    around = grown(whole.rectangle, 0.15)
+    within = share_within(one.rectangle, around) > _SAME_PLACE
+    return bool(within and one.label in _PARTS[whole.label])
 
 
 def _repeats(one: Sighting, other: Sighting) -> bool:
     shared = overlap(one.rectangle, other.rectangle)
-    if one.label != other.label:
+    if one.label != other.label or shared > _SAME_PLACE:
         return bool(shared > _SAME_PLACE)
+    if one.by_network and other.by_network:  # which has told them apart
+        return False
     pair = np.stack([one.rectangle, other.rectangle])
-    if None not in (one.candidate.reviewed, other.candidate.reviewed) and shared < _SAME_PLACE:
-        return False  # The network has told them apart.
-    return bool(shared > _SAME_THING or share_within(pair, pair[::-1]).max() > _PART)
+    within = share_within(pair, pair[::-1]).max()
+    if not (one.lifted and other.lifted):
+        return bool(shared > _SAME_THING or within > _PART)
+    first, second = one.lifted.box, other.lifted.box
+    held = first.holds(second.centre, 0.1), second.holds(first.centre, 0.1)
+    return bool(
+        (all(held) and within > 0.3) or ((shared > _SAME_THING or within > _PART) and any(held))
+    )
 
 
 def _shows_in(canvas: Canvas, one: Sighting, host: Sighting) -> bool:

@@ -13,7 +13,7 @@ from mlcv_ros.recognition.sight.lifting import Lifted, boxed, tolerance
 from mlcv_ros.recognition.sight.rectangles import grown
 
 _LEAST_POINTS = 25
-_STEP_M = 0.12
+_STEP_M, _LONGEST_M = 0.12, 4.0
 _SLOPES = 0.25, 1.6
 _TRIES, _MOST_POINTS = 200, 800
 _LEAST_SHARE = 0.3  # of the points on that side of the floor
@@ -25,6 +25,7 @@ def survey_stairs(canvas: Canvas, rectangle: np.ndarray) -> tuple[Lifted | None,
     index = canvas.within(grown(rectangle, -0.05))
     if not canvas.has_floor or len(index) < _LEAST_POINTS:
         return None, None
+    index = index[canvas.ranges[index] < np.percentile(canvas.ranges[index], 10) + _LONGEST_M]
     heights, slack = canvas.points[index, 2], _STEP_M + tolerance(canvas.ranges[index]) / 2
     below, above = index[heights < -slack], index[heights > slack]
     rising, falling = _flight(canvas, above), _flight(canvas, below)

@@ -51,8 +51,10 @@ class _Layer(nn.Module):
 
     def forward(self, tokens: torch.Tensor, causal: bool) -> torch.Tensor:
         normed, (*inputs, output) = self.layer_norm1(tokens), self.self_attn.values()
-        heads = (part(normed).unflatten(2, (-1, _HEAD_WIDTH)).transpose(1, 2) for part in inputs)
-        mixed = functional.scaled_dot_product_attention(*heads, is_causal=causal)
+        query, key, value = (
+            part(normed).unflatten(2, (-1, _HEAD_WIDTH)).transpose(1, 2) for part in inputs
+        )
+        mixed = functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
         tokens = tokens + output(mixed.transpose(1, 2).flatten(2))
         return tokens + self.mlp(self.layer_norm2(tokens))
 
