@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler
+from torch.overrides import TorchFunctionMode
 
 from mlcv_ros.network.model import Network
+from mlcv_ros.recognition.encoder import fastest_precision
 from training.recipes import Schedule
 
 _OUTER_LAYERS = {"predict", "classify", "embed", "choose"}
 # The votes' inputs are large and all positive, so a full step would throw every vote metres.
 _CAST_RATE_SHARE = 0.1
 _Named = dict[str, torch.nn.Parameter]
+
+
+class _WithoutBfloat16(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.Tensor.bfloat16 or (kwargs or {}).get("dtype") is torch.bfloat16:
+            return args[0].clone()
+        return func(*args, **(kwargs or {}))
+
+
+class _Muon(torch.optim.Muon):
+    """PyTorch's works in bfloat16, which on a CPU that emulates it takes most of each step."""
+
+    def step(self, closure: Any = None) -> Any:
+        loss = closure() if closure else None
+        emulated = fastest_precision(self.param_groups[0]["params"][0].device) == torch.float32
+        with _WithoutBfloat16() if emulated else nullcontext():
+            super().step()
+        return loss
 
 
 def make_optimizers(
@@ -30,9 +51,7 @@ def make_optimizers(
         hidden = {name: weight for name, weight in learned.items() if _is_hidden(name, weight)}
         rest = {name: weight for name, weight in learned.items() if name not in hidden}
         optimizers = [
-            torch.optim.Muon(
-                _groups(hidden, schedule), weight_decay=decay, adjust_lr_fn="match_rms_adamw"
-            ),
+            _Muon(_groups(hidden, schedule), weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(_groups(rest, schedule), weight_decay=0, foreach=True),
         ]
 

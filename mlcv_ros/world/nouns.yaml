@@ -13,7 +13,7 @@
 - {label: lift, size: [1.2, 3.8], place: floor, names: ["lift, elevator, elevator doors"]}
 - {label: stairs, size: [0.6, 15], names: ["stairs, staircase, stairway, steps, flight of stairs"]}
 - {label: window, size: [0.3, 6], flat: true, names: [window]}
-- {size: [1.2, 15], names: [escalator, "glass wall, glass partition"]}
+- {size: [1.2, 15], names: [escalator, "glass wall, glass partition, shop window, glass storefront"]}
 - {size: [0.6, 3.5], place: floor, names: [turnstile, gate, revolving door]}
 - {size: [0.5, 12], names: ["handrail, banister", railing, fence]}
 - size: [0.04, 0.7]

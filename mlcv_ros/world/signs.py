@@ -13,7 +13,8 @@ _WAYFINDING = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_ROOM = re.compile(r"(?:room )?[a-z]{0,2}[ -]?\d(?:[.-]?\d){1,3}[a-z]?", re.IGNORECASE)
+# Such as 8.03, B12 or MC 1.J002.
+_ROOM = re.compile(r"(?:room )?[a-z]{0,2}[ -]?\d(?:[.-]?[a-z]?\d){1,3}[a-z]?", re.IGNORECASE)
 _MOST_WORDS = 3
 
 

@@ -17,6 +17,7 @@ _LEAST_SCORE, _LEAST_NETWORK_SCORE = 0.09, 0.3
 _DISTINCT, _SAME, _MATCHED = 0.55, 0.5, 0.45  # overlaps
 _NETWORK_WEIGHT = 0.35  # A sure box counts for as much as this score from the detector.
 _TEXT_WEIGHT, _LETTERED = 0.15, 0.12
+_VIEW_WIDE, _LEAST_VIEW_SHARE, _LEAST_WIDE_AREA = ("stairs", "escalator", "glass wall"), 0.1, 0.04
 _LEAST_POINTS = 10
 _AS_PICTURED = {"desk": "table", "shower curtain": "curtain"}
 
@@ -73,6 +74,22 @@ def favour_signs(candidates: list[Candidate], lines: list[np.ndarray], lexicon: 
         inside = np.array(lines)[share_within(np.array(lines), one.rectangle) > 0.7]
         if area(inside).sum() > _LETTERED * area(one.rectangle):
             one.prior = one.prior + _TEXT_WEIGHT * (lexicon.labels == "sign")
+
+
+def view_wide(
+    rectangles: np.ndarray, scores: np.ndarray, view: np.ndarray, lexicon: Lexicon
+) -> list[Candidate]:
+    """The detector is poor at what fills the view, but the checker tells it from the `view`."""
+    candidates, shares, by_label = [], lexicon.checked(view), lexicon.by_label(scores)
+    for number in np.flatnonzero(
+        np.isin(lexicon.labels, _VIEW_WIDE) & (shares > _LEAST_VIEW_SHARE)
+    ):
+        row = (by_label[:, number] * (area(rectangles) > _LEAST_WIDE_AREA)).argmax()
+        prior = np.eye(len(shares))[number] * (
+            by_label[row, number] + min(1.5 * shares[number], 0.4)
+        )
+        candidates.append(Candidate(rectangles[row], scores[row], prior + 1e-4, crop=view))
+    return candidates
 
 
 def pictured_label(label: str) -> str:

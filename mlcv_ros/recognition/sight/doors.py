@@ -51,6 +51,16 @@ def survey_door(canvas: Canvas, rectangle: np.ndarray) -> Opening:
     return Opening(None, "unknown")
 
 
+def at_its_foot(canvas: Canvas, rectangle: np.ndarray) -> Lifted | None:
+    """For glass with no frame in view. One that is off to a side may run along the way."""
+    foot = canvas.rays(np.array([rectangle[::2].mean(), rectangle[3]]))
+    across = rectangle[0] < 0.4 and rectangle[2] > 0.6
+    if not (canvas.has_floor and across and rectangle[3] < 0.97 and foot[2] < -0.15):
+        return None
+    place, normal = canvas.sensor - foot * canvas.sensor[2] / foot[2], np.array([1.0, 0])
+    return Lifted(on_wall(canvas, rectangle, Wall(normal, place[:2] @ normal)), np.zeros(0, int))
+
+
 def _placed(canvas: Canvas, rectangle: np.ndarray, wall: Wall, index: np.ndarray) -> Lifted | None:
     own = index[
         abs(wall.behind(canvas.points[index])) < _RECESS_M + tolerance(canvas.ranges[index])

@@ -15,7 +15,7 @@ from mlcv_ros.geometry.box import Box
 from mlcv_ros.network.measurements import surface_points
 from mlcv_ros.recognition.engine import choose_device
 from mlcv_ros.recognition.sight.appearance import Appearance
-from mlcv_ros.recognition.sight.candidates import Candidate, favour_signs, propose
+from mlcv_ros.recognition.sight.candidates import Candidate, favour_signs, propose, view_wide
 from mlcv_ros.recognition.sight.canvas import Canvas, canvas_of
 from mlcv_ros.recognition.sight.captions import PictureCaptioner
 from mlcv_ros.recognition.sight.doors import handle_side
@@ -84,6 +84,9 @@ class Looker:
         candidates = propose(canvas, patches.rectangles, scores, found, lexicon)
         favour_signs(candidates, reader.find(canvas), lexicon)
         self._check(canvas, candidates, _MOST_CROPS if at_leisure else _MOST_LIVE_CROPS)
+        view = self._crops.recall(canvas.image)
+        view = self._crops.keep(canvas.image, self._checker(canvas.image)) if view is None else view
+        candidates += view_wide(patches.rectangles, scores, view, lexicon)
         # Until it has been checked, the network's word on a thing stands.
         judged = [one for one in candidates if one.crop is not None or one.reviewed is None]
         named = [
@@ -123,6 +126,8 @@ class Looker:
             side = handle_side(
                 canvas, sighting.rectangle, sighting.lifted, patches.rectangles, scores
             )
+            if side == "middle" and sighting.attributes["name"].get("double door", 0) < 0.2:
+                side = None
             sighting.attributes["handle"] = (
                 {side: 1.0} if side and sighting.filling != "through" else {}
             )

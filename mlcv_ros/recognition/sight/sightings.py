@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcv_ros.recognition.sight.candidates import Candidate, pictured_label
 from mlcv_ros.recognition.sight.canvas import Canvas
-from mlcv_ros.recognition.sight.doors import Filling, survey_door
+from mlcv_ros.recognition.sight.doors import Filling, at_its_foot, survey_door
 from mlcv_ros.recognition.sight.lexicon import Lexicon
 from mlcv_ros.recognition.sight.lifting import (
     Lifted,
@@ -22,7 +22,7 @@ from mlcv_ros.recognition.sight.lifting import (
     tolerance,
 )
 from mlcv_ros.recognition.sight.rectangles import area, grown, overlap, share_within
-from mlcv_ros.recognition.sight.stairs import survey_stairs
+from mlcv_ros.recognition.sight.stairs import is_level, survey_stairs
 from mlcv_ros.world.nouns import Noun
 from mlcv_ros.world.observations import Observation
 
@@ -91,8 +91,13 @@ def _place(canvas: Canvas, sighting: Sighting, found: Observation | None) -> boo
     elif noun.label == "stairs":
         sighting.lifted, way = survey_stairs(canvas, rectangle)
         sighting.attributes["state"] = {way: 1.0} if way else {}
-        if way:
-            return True
+        if way or is_level(canvas, rectangle):
+            return bool(way)
+    if noun.label == "glass wall" or (noun.name == "glass door" and not sighting.lifted):
+        # What has depth there is behind it.
+        if sighting.filling == "shut" or not sighting.lifted:
+            sighting.lifted = at_its_foot(canvas, rectangle) or sighting.lifted
+        return True
     if found and found.box and pictured_label(found.label) == noun.label:
         sighting.lifted = Lifted(found.box, sighting.candidate.own_points)
         sighting.by_network = True
@@ -161,7 +166,7 @@ def _repeats(one: Sighting, other: Sighting) -> bool:
     pair = np.stack([one.rectangle, other.rectangle])
     within = share_within(pair, pair[::-1]).max()
     if not (one.lifted and other.lifted):
-        return bool(shared > _SAME_THING or within > _PART)
+        return bool(shared > _SAME_THING or within > (0.3 if one.label == "stairs" else _PART))
     first, second = one.lifted.box, other.lifted.box
     held = first.holds(second.centre, 0.1), second.holds(first.centre, 0.1)
     return bool(

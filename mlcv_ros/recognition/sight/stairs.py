@@ -9,7 +9,7 @@ import numpy as np
 from mlcv_ros.geometry.box import Box
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.recognition.sight.canvas import Canvas
-from mlcv_ros.recognition.sight.lifting import Lifted, boxed, tolerance
+from mlcv_ros.recognition.sight.lifting import Lifted, boxed, cover, tolerance
 from mlcv_ros.recognition.sight.rectangles import grown
 
 _LEAST_POINTS = 25
@@ -37,6 +37,17 @@ def survey_stairs(canvas: Canvas, rectangle: np.ndarray) -> tuple[Lifted | None,
     if rises:
         return boxed(canvas, rising), None if falls else "up"
     return None, None
+
+
+def is_level(canvas: Canvas, rectangle: np.ndarray) -> bool:
+    """Stripes, shadows and tiles can look like steps."""
+    index = canvas.within(rectangle)
+    on_floor = index[abs(canvas.points[index, 2]) < _STEP_M]
+    return (
+        canvas.has_floor
+        and len(on_floor) > 0.97 * len(index)
+        and cover(canvas, rectangle, index) > 0.6
+    )
 
 
 def _flight(canvas: Canvas, index: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ def settle_door(door: Sighting, openness: float) -> None:
     elif door.filling == "through":
         # Depth passes through a shut glass door too.
         state = "open" if glass < 0.15 and openness > 0.3 else None
+        if glass > 0.4:
+            names = door.attributes["name"] = {"glass door": 1.0}
     elif door.filling == "swung":
         state = "open" if openness > 0.7 else None
     if door.filling != "shut" and not state and openness < 0.08:
