@@ -41,4 +41,6 @@ def _described(session: Session, cloud: Frame | Map) -> tuple[Scene, list[Said]]
         raise update.error
     speech = session.settings.speech
     parts = description(update.scene, session.settings)
-    return update.scene, [Said(sentence(part, speech), part.kind, 0.0) for part in parts]
+    return update.scene, list(
+        dict.fromkeys(Said(sentence(one, speech), one.kind, 0.0) for one in parts)
+    )

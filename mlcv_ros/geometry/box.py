@@ -31,6 +31,9 @@ class Box:
             self.pose.inverse().apply(points).clip(-self.size / 2, self.size / 2)
         )
 
+    def touches(self, other: Box, margin: float = 0.15) -> bool:
+        return bool(self.holds(other.nearest_to(self.centre), margin))
+
     def gap_to(self, point: np.ndarray) -> float:
         """Horizontal distance from an upright box to a point; 0 inside its footprint."""
         local = self.pose.rotation.T @ (point - self.centre)

@@ -194,7 +194,7 @@ def object_sentence(group: Sequence[SceneObject], speech: Speech) -> str:
     """For things that a person would name together, placed by the first."""
     first, *others = group
     if others and others[0].label != first.label:
-        what = f"{noun(first.label)} with {_counted(others)}"
+        what = f"{noun(first.name)} with {_counted(others)}"
     elif others:
         what = _counted(group)
     elif first.doubtful:

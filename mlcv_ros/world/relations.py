@@ -13,11 +13,16 @@ from mlcv_ros.geometry.box import Box
 _MARGIN_M = 0.08  # for errors in the boxes
 _MOST_LANDMARKS = 5
 _SMALLEST_LANDMARK_M = 0.4
+_THIN_M = 0.25
+_STANDING = "chair", "person", "sofa", "table", "bed"
 _SUPPORTS = {
     "table", "desk", "cabinet", "bookshelf", "counter", "refrigerator", "washing machine", "bench",
 }  # fmt: skip
 _HOLDERS = {"bed", "sofa", "chair", "bench", "bookshelf", "table", "desk", "counter", "door"}
-NO_LANDMARKS = "other", "person"  # one has no name, and the other walks off
+_NO_LANDMARKS = {
+    "other", "writing", "person", "dog", "cat", "bag", "pillow", "coat", "clothes", "skateboard",
+    "rug", "ceiling light",
+}  # fmt: skip
 
 
 class Relation(NamedTuple):
@@ -77,28 +82,35 @@ def _rests_on(box: Box, other: Box, other_label: str, gap: float, margin: float)
     # The box of a bed takes in its headboard, and that of a desk may take in what is on it.
     clearance = box.centre[2] - box.size[2] / 2 - (other.centre[2] - other.size[2] / 2)
     least = 0.6 if other_label in ("table", "desk", "counter") else 0.25
-    small = box.size.max() < min(0.6 * other.size.max(), 0.8)
+    small = box.size.max() < min(0.6 * other.size.max(), 1.2 if other_label == "bed" else 0.8)
     return bool(other_label in _HOLDERS and small and gap < 0 and clearance > least + margin)
 
 
 def telling_relations(subject: Subject, others: Sequence[Subject]) -> list[tuple[str, Subject]]:
     """What is true beyond the boxes' errors, with what best locates the subject first."""
-    least_m = min(max(_SMALLEST_LANDMARK_M, subject.box.size.max() / 3), 1.0)
+    least_m = min(max(_SMALLEST_LANDMARK_M, subject.box.size.max() / 2.5), 0.8)
     usable = (
         other
         for other in others
-        if other.label not in (*NO_LANDMARKS, subject.label) and other.box.size.max() > least_m
+        if other.label not in (*_NO_LANDMARKS, subject.label) and other.box.size.max() > least_m
     )
     nearest = sorted(usable, key=lambda other: other.box.gap_to(subject.box.centre))
     true = [
         (kind, other)
         for other in nearest[:_MOST_LANDMARKS]
         for kind in relations(subject.box, other.box, other.label, _MARGIN_M)
+        if _is_telling(kind, subject, other)
     ]
-    # A chair that shows only its back, and whoever sits at a table, seem to be on the table.
-    if subject.label in ("chair", "person", "sofa", "table", "door"):
-        return [pair for pair in true if pair[0] not in ("on", "above")]
     return [pair for pair in true if pair[0] == "on"] or true
+
+
+def _is_telling(kind: str, subject: Subject, other: Subject) -> bool:
+    if kind in ("behind", "in front of"):
+        # "Behind the door" would be heard as beyond it, and not as farther along its wall.
+        flat = [one.box.size[:2].min() < _THIN_M < one.box.size.max() for one in (subject, other)]
+        return not (flat[0] or (flat[1] and kind == "behind"))
+    # A chair that shows only its back seems to be on its table.
+    return subject.label not in _STANDING or kind not in ("on", "above")
 
 
 def checked_relation(

@@ -12,7 +12,7 @@ from mlcv_ros.world.observations import Observation, Source
 from mlcv_ros.world.relations import Placing, Relation
 
 _KEPT_WEIGHT = 0.8  # of the evidence so far, at each observation
-_RELABEL_MARGIN = 0.15
+_RELABEL_MARGIN = 0.3
 _MOST_CLAIMS = 2
 
 

@@ -83,6 +83,8 @@ class Tracker:
         for track in tracks:
             if track not in matched and (belief := track.beliefs.get(source.name)):
                 belief.in_view = False
+                if source.reviews and track.in_view:  # It had no time to check this one.
+                    continue
                 belief.misses += self._could_see(source, track, placed, cloud_from_anchor)
                 if belief.misses >= _MISSES_TO_FORGET - source.reviews:
                     del track.beliefs[source.name]

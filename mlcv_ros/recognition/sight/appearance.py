@@ -18,7 +18,7 @@ _COLOURED = (
     "box", "bag", "cup", "bottle", "pillow", "lamp", "sign", "plant", "tv", "stairs", "coat", "car",
 )  # fmt: skip
 # A person's would be taken for their skin's. The others show the colours of something else.
-_COLOURLESS = "person", "mirror", "window", "glass wall", "picture", "writing"
+_COLOURLESS = "person", "mirror", "window", "glass wall", "picture", "flag", "writing"
 _MATERIALS = "wooden", "metal", "glass", "leather", "fabric", "plastic", "painted"
 _SAID_MATERIALS = {
     "chair": ("wooden", "leather"), "sofa": ("leather",), "table": ("wooden", "glass"),
@@ -43,13 +43,14 @@ class Appearance:
         label, crop, attributes = sighting.label, sighting.candidate.crop, {}
         if crop is None:
             return {}
-        if label not in _COLOURLESS and not canvas.is_mono:
+        see_through = label in ("chair", "table") and not sighting.lifted
+        if label not in _COLOURLESS and not (canvas.is_mono or see_through):
             # The crop also shows what is about the thing, and the pixels also show the light.
             logits = self._colours.get(label, self._colours["object"]) @ crop
             logits += _PIXEL_WEIGHT * np.log(_pixel_shares(canvas, sighting) + 0.02)
-            shares = dict(zip(COLOURS, softmax(logits).tolist(), strict=True))
-            # Leaves against the light look black.
-            attributes["colour"] = {"green": shares["green"]} if label == "plant" else shares
+            if label == "plant":  # Leaves against the light look dark, and a pot is not the plant.
+                logits[np.isin(COLOURS, ("black", "gray", "brown"))] = -np.inf
+            attributes["colour"] = dict(zip(COLOURS, softmax(logits).tolist(), strict=True))
         if label in _SAID_MATERIALS:
             shares = dict(
                 zip(_MATERIALS, softmax(self._materials[label] @ crop).tolist(), strict=True)

@@ -16,6 +16,7 @@ from mlcv_ros.world.seats import SEATS
 FLOOR_M = 0.05
 THICKNESS_M = 0.05
 _LEAST_POINTS, _LEAST_COVER, _LEAST_SPAN = 6, 0.12, 0.4
+_FEW_POINTS = 300
 _RIM = 0.15  # of a rectangle's size
 _PLANE_TRIES, _PLANE_POINTS = 120, 600
 _MOST_RANGE_M = 12.0  # beyond this, depth is too rough to place a thing
@@ -141,12 +142,24 @@ def _flat(
     """A mirror, a window or a dark screen is placed by its frame, and the wall about it."""
     if is_hollow or cover(canvas, rectangle, index) < 0.4:
         index = off_floor(canvas, rim_of(canvas, grown(rectangle, -0.08)))
-    if not (wall := fit_wall(canvas, index[canvas.ranges[index] < _MOST_RANGE_M])):
+    if not (wall := _wall_about(canvas, rectangle, index[canvas.ranges[index] < _MOST_RANGE_M])):
         return None
-    own = index[abs(wall.behind(canvas.points[index])) < tolerance(canvas.ranges[index])]
+    own = index[abs(wall.behind(canvas.points[index])) < 2 * tolerance(canvas.ranges[index])]
     if cover(canvas, rectangle, own) < _LEAST_COVER:
         return None
     return Lifted(on_wall(canvas, rectangle, wall), own)
+
+
+def _wall_about(canvas: Canvas, rectangle: np.ndarray, index: np.ndarray) -> Wall | None:
+    """A small thing has too few points to show its slant, but the wall that it lies on has not."""
+    if 0 < len(index) < _FEW_POINTS:
+        wider = off_floor(canvas, canvas.within(rectangle + 0.04 * np.array([-1, -1, 1, 1])))
+        gaps = (
+            abs(wall.behind(canvas.points[index])) if (wall := fit_wall(canvas, wider)) else np.inf
+        )
+        if (gaps < 2 * tolerance(canvas.ranges[index])).mean() > 0.7:
+            return wall
+    return fit_wall(canvas, index)
 
 
 def foreground(

@@ -20,7 +20,7 @@ _WHOLE, _SEARCH_SIDE = np.array([0.0, 0, 1, 1]), 960
 _CROP_SIDES, _ZOOM = (160, 640), 4.0  # the longer one, in pixels
 _MARGIN, _LEAST_SIDE = 0.12, 32
 _MOST_LINES = 6
-_LEAST_SCORE, _LEAST_LINE_PIXELS = 0.85, 5.0
+_LEAST_SCORE, _LEAST_LINE_PIXELS = 0.9, 5.0
 # Each line is read again at other widths and heights. Invented characters do not survive that.
 _STRETCHES, _LINE_HEIGHT = ((1.0, 0.0), (1.4, 0.12), (0.8, 0.06)), 48
 # Brackets of any kind are markup to some voice or display.

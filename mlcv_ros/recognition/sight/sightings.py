@@ -32,6 +32,7 @@ _CHECKER_WEIGHT, _CHECKER_FLOOR, _UNCHECKED = 0.3, 0.01, 0.1
 _EVEN_EVIDENCE, _STEEPNESS = 0.225, 4.0  # That much evidence gives a score of a half.
 _MOST_TRIES = 3
 _SAME_THING, _SAME_PLACE, _PART = 0.4, 0.7, 0.85  # overlaps
+_CROWDING = "chair", "person"
 _OPENINGS = "door", "lift", "glass wall"
 _SHOWS_OTHER_THINGS = "mirror", "picture", "tv", "window", "noticeboard", "sign", "laptop"
 _PARTS = {
@@ -161,7 +162,7 @@ def _repeats(one: Sighting, other: Sighting) -> bool:
     shared = overlap(one.rectangle, other.rectangle)
     if one.label != other.label or shared > _SAME_PLACE:
         return bool(shared > _SAME_PLACE)
-    if one.by_network and other.by_network:  # which has told them apart
+    if one.by_network and other.by_network and one.label in _CROWDING:  # It has told them apart.
         return False
     pair = np.stack([one.rectangle, other.rectangle])
     within = share_within(pair, pair[::-1]).max()
@@ -169,6 +170,8 @@ def _repeats(one: Sighting, other: Sighting) -> bool:
         return bool(shared > _SAME_THING or within > (0.3 if one.label == "stairs" else _PART))
     first, second = one.lifted.box, other.lifted.box
     held = first.holds(second.centre, 0.1), second.holds(first.centre, 0.1)
+    if within > _PART and one.label not in _CROWDING and first.touches(second):
+        return True
     return bool(
         (all(held) and within > 0.3) or ((shared > _SAME_THING or within > _PART) and any(held))
     )
