@@ -59,10 +59,10 @@ wheels:
 	$(VENV)/ubuntu/bin/pip install --quiet --no-compile '$(SYSTEM_TORCH)' --editable '.[ros]' \
 		$$(grep ^colcon tests/requirements.txt)
 	$(VENV)/ubuntu/bin/python tests/ubuntu.py
-	$(VENV)/ubuntu/bin/mlcv describe mlcv_ros/demo_walk
+	$(VENV)/ubuntu/bin/mlcv describe --no-pictures mlcv_ros/demo_walk
 
-# The image encoder, which the tests have no network to fetch, and the compiled kernels.
+# The pretrained models, which the tests have no network to fetch, and the compiled kernels.
 caches:
-	$(VENV)/bin/python -c 'from mlcv_ros.recognition.hub import ENCODER; ENCODER.folder()'
+	$(VENV)/bin/python -c 'from mlcv_ros.recognition.hub import *; [one.folder() for one in (ENCODER, *PICTURE_MODELS)]'
 	$(VENV)/bin/python -c 'from mlcv_ros.session import compile_hazard_kernels; compile_hazard_kernels()'
-	$(VENV)/bin/mlcv describe mlcv_ros/demo_walk
+	$(VENV)/bin/mlcv describe --no-pictures mlcv_ros/demo_walk

@@ -47,7 +47,7 @@ def measure(sound: Path, trials: int) -> None:
     opening = np.frombuffer(synthesise(WARNING), np.int16)[: sample_rate // 5].astype(float)
     (plain, blocked), rng, rows = frames(), np.random.default_rng(0), []
     launched = time.monotonic()
-    with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
+    with Rig("speak:=true", "pictures:=true", rate_hz=RATE_HZ) as rig:
         camera = rig.show(plain)
         for topic, name in (("scene", "hazards"), ("captions", "captions")):
             rig.until(partial(rig.heard.get, topic))

@@ -53,7 +53,7 @@ def soak(minutes: float, rows: int) -> None:
     frames, steps = walk(), count()
     sent: list[float] = []
     delays: list[float] = []
-    with Rig("speak:=true", rate_hz=RATE_HZ) as rig:
+    with Rig("speak:=true", "pictures:=true", rate_hz=RATE_HZ) as rig:
         tf, camera = rig.show(link("odom", "camera", frames[0][1]), "/tf"), rig.show(frames[0][0])
         rig.until(lambda: "Ready." in rig.speech)
 

@@ -15,14 +15,15 @@ settings.load_profile("seeded")
 
 _LONG = {
     "caption_metrics", "field", "fine_tuning", "fitting", "inference", "install", "node",
-    "node_faults", "node_sensors", "overfit", "prepare", "training", "voice", "walks",
+    "node_faults", "node_sensors", "overfit", "pictures", "prepare", "relations", "training",
+    "voice", "walks",
 }  # fmt: skip
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no process is left working alone at the end."""
-    longest = "fitting", "inference", "install", "node_faults", "overfit", "training", "walks"
+    longest = "fitting", "inference", "install", "node_faults", "overfit", "pictures", "walks"
     for item in items:
         if item.path.stem.removeprefix("test_") in _LONG:
             item.add_marker("long")

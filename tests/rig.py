@@ -77,9 +77,11 @@ class Rig:
     ):
         domain = 20 + 20 * _WORKER + next(_DOMAINS) % 20
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds.xml")
+        # Only the tests that ask for the picture models wait for them.
+        parameters = ("pictures:=false", *parameters)
         arguments = [part for parameter in parameters for part in ("-p", parameter)]
         self.process = subprocess.Popen(
-            [*command, *(["--ros-args", *arguments] if arguments else [])],
+            [*command, "--ros-args", *arguments],
             env=os.environ | {"ROS_DOMAIN_ID": str(domain)} | (environment or {}),
             cwd=cwd,
         )

@@ -19,7 +19,9 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
 def test_points_and_colours_may_be_lists_and_are_left_as_they_were():
     cloud = flattened(demo_cloud())
     points = cloud.xyz[0].astype(float)
-    found = describe(points, (cloud.rgb[0] / 255).tolist(), sensor_height=np.float32(1.25))
+    found = describe(
+        points, (cloud.rgb[0] / 255).tolist(), sensor_height=np.float32(1.25), pictures=False
+    )
     assert {thing.label for thing in found.objects} == DEMO_PLACES.keys()
     assert (found.hazards[0].kind, found.speech[0]) == ("obstacle", "Chair, ahead, three metres.")
     assert isinstance(found, mlcv_ros.Report)

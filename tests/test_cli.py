@@ -17,7 +17,7 @@ from tests.worlds import DEMO_PLACES, demo_cloud, demo_map, flattened, write_pcd
 @pytest.fixture
 def mlcv(capsys):
     def run(*arguments, status=0):
-        assert main([str(argument) for argument in arguments]) == status
+        assert main([*map(str, arguments), "--no-pictures"]) == status
         out, err = capsys.readouterr()
         return [
             json.loads(line) for line in out.splitlines()
@@ -74,7 +74,7 @@ def test_without_the_encoder_it_uses_geometry_and_says_so(mlcv, frame, tmp_path,
 def test_a_cached_encoder_works_offline(frame, recognizer, monkeypatch):
     assert recognizer.load_encoder()
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    command = [sys.executable, "-m", "mlcv_ros.cli", "describe", "--json", frame]
+    command = [sys.executable, "-m", "mlcv_ros.cli", "describe", "--json", "--no-pictures", frame]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (json.loads(run.stdout)["image_features"], run.stderr) == (True, "")
 

@@ -78,7 +78,7 @@ def columns_with(pixels, colour):
 
 def test_a_picture_has_each_box_on_its_own_side_in_the_view_and_in_the_plan(tmp_path):
     frame, out = write_pcd(tmp_path / "a.pcd", demo_cloud()), tmp_path / "é b.PNG"
-    assert main(["describe", str(frame), "--picture", str(out)]) == 0
+    assert main(["describe", str(frame), "--no-pictures", "--picture", str(out)]) == 0
     pixels = np.asarray(Image.open(out))
     for panel in (pixels[:, :720], pixels[:, 728:]):
         colours = shapes.colour_of("sofa"), shapes.HAZARD, shapes.colour_of("table")
@@ -113,7 +113,7 @@ def test_a_map_far_from_its_origin_still_fills_its_plan(recognizer):
 
 def test_a_recording_holds_the_walk_and_the_sound_file_its_speech(tmp_path, capfd):
     bag, sound = tmp_path / "walk.mcap", tmp_path / "walk.wav"
-    assert main(["demo", "--record", str(bag), "--audio", str(sound)]) == 0
+    assert main(["demo", "--no-pictures", "--record", str(bag), "--audio", str(sound)]) == 0
     lines = capfd.readouterr().out.splitlines()[1:]
     assert all(" s. Sees: " in line or " s. Says: " in line for line in lines)
     said = [

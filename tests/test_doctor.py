@@ -30,7 +30,7 @@ def test_doctor_names_each_clash_and_its_fix(release, tmp_path):
             ubuntu.unpack(wheel, tmp_path)
     pretend_installed(tmp_path, {"setuptools": "80.0.0"})
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
-    command = [sys.executable, "-m", "mlcv_ros.cli", "doctor"]
+    command = [sys.executable, "-m", "mlcv_ros.cli", "doctor", "--no-pictures"]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (1, "")
     fixes = dict(re.findall(r"^Versions: problem\. (\w+) .* pip install '(.*)'", run.stdout, re.M))

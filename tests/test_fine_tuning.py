@@ -16,7 +16,7 @@ from training.data.splits import open_split
 
 def described(capsys, *arguments):
     capsys.readouterr()
-    assert mlcv(["describe", "--json", *map(str, arguments)]) == 0
+    assert mlcv(["describe", "--json", "--no-pictures", *map(str, arguments)]) == 0
     return json.loads(capsys.readouterr().out)
 
 

@@ -135,7 +135,7 @@ def test_the_study_runs_in_two_processes_and_its_model_loads_in_the_product(tmp_
         write_pcd(tmp_path / "frame.pcd", demo_cloud()),
         out / "seed-0/a-b-two-stages/model.safetensors",
     )
-    assert mlcv(["describe", "--json", "--model", str(model), str(frame)]) == 0
+    assert mlcv(["describe", "--json", "--no-pictures", "--model", str(model), str(frame)]) == 0
     assert json.loads(capsys.readouterr().out)["timing_ms"]["recognition"] > 0
 
 

@@ -47,9 +47,9 @@ def test_relations_have_their_opposites_and_a_margin_only_removes_some(seed):
     first, second = (
         box_at(*rng.uniform((2, -1, 0), (4, 1, 2)), rng.uniform(0.2, 1, 3)) for _ in "ab"
     )
-    found = relations(first, second, "chair")
-    assert {OPPOSITES[name] for name in found} == set(relations(second, first, "chair"))
-    assert set(relations(first, second, "chair", 0.08)) <= set(found)
+    found = relations(first, second, "lamp")  # on which nothing rests
+    assert {OPPOSITES[name] for name in found} == set(relations(second, first, "lamp"))
+    assert set(relations(first, second, "lamp", 0.08)) <= set(found)
 
 
 def test_left_is_the_viewers_and_only_what_rests_on_a_table_is_on_it():

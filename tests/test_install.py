@@ -44,12 +44,13 @@ def assert_describes(command, folder, package_root):
     lend_kernels(package_root)
     environment = os.environ | {"PYTHONPATH": f"{package_root}:{hidden}"}
     frame = write_pcd(folder / "frame.pcd", demo_cloud())
-    arguments = [*command, "describe", "--json", frame, "--picture", "out.png"]
+    arguments = [*command, "describe", "--json", "--no-pictures", frame, "--picture", "out.png"]
     record = json.loads(subprocess.check_output(arguments, cwd=folder, env=environment))
     assert "sofa" in {thing["label"] for thing in record["objects"]}
     assert (folder / "out.png").stat().st_size > 10_000
     assert len(list((package_root / "mlcv_ros/demo_walk/depth").iterdir())) > 10
-    assert (package_root / "mlcv_ros/models/guide.safetensors").exists()
+    for name in ("models/guide.safetensors", "models/phrases.safetensors", "world/nouns.yaml"):
+        assert (package_root / "mlcv_ros" / name).exists()
 
 
 def test_a_wheel_carries_the_weights_and_the_demo_and_asks_for_no_training_library(

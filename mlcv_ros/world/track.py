@@ -79,6 +79,7 @@ class Track:
     surface: np.ndarray = field(default_factory=lambda: np.zeros((1, 3)))  # in the box's own frame
     front: np.ndarray | None = None  # the way that a seat faces
     rectangle: np.ndarray | None = None
+    widest: Box | None = None  # the fullest view of it; a later one may show another part
 
     def absorb(self, seen: Observation, source: Source, time: float) -> None:
         self.beliefs.setdefault(source.name, Belief(source)).absorb(seen, source, time)
@@ -87,7 +88,13 @@ class Track:
         self.claims = tuple(dict.fromkeys(seen.claims + self.claims))[:_MOST_CLAIMS]
         # A slow model's answer is older than what a quick one has seen since.
         if seen.box and (time >= self.time or self.distant):
-            self.box, self.distant = seen.box, False
+            self.box, self.distant, widest = seen.box, False, self.widest
+            is_a_part = (
+                widest
+                and widest.holds(seen.box.centre, 0.1)
+                and widest.size.max() > seen.box.size.max()
+            )
+            self.widest = widest if is_a_part else seen.box
             if seen.surface is not None:
                 self.surface = seen.box.pose.inverse().apply(seen.surface)
         self.time = max(self.time, time)

@@ -22,7 +22,18 @@ from mlcv_ros.world.track import Track
 
 MOST_TRACKS = 200
 _MOVERS, _MOVED_ON_S = frozenset({"person", "dog", "cat", "bird"}), 2.0
-_SMALL_M = 0.5
+_SMALL_M, _PART_COST = 0.5, 0.1
+_SEEN_IN_PARTS = {
+    "table",
+    "desk",
+    "sofa",
+    "bed",
+    "cabinet",
+    "bookshelf",
+    "counter",
+    "stairs",
+    "other",
+}
 _REMEMBER_S = 120.0
 _MISSES_TO_FORGET = 3
 _WALKING_M_PER_S = 1.5
@@ -88,7 +99,7 @@ class Tracker:
                 belief.misses += self._could_see(source, track, placed, cloud_from_anchor)
                 if belief.misses >= _MISSES_TO_FORGET - source.reviews:
                     del track.beliefs[source.name]
-        tracks = _merged([track for track in tracks if track.beliefs])
+        tracks = _merged([track for track in tracks if track.beliefs], placed.time)
         for track in tracks:
             if track.lead.trusted and not track.id:
                 track.id = next(self._ids)
@@ -141,9 +152,11 @@ class Tracker:
             cost = differences(
                 track.box, boxes, agreement, slack + _DISTANT_SIZE * reach * track.distant
             )
-            # Small things crowd together, and a direction alone says little: only a name tells.
-            vague = track.distant or track.box.size.max() < _SMALL_M
-            nameless = [vague or one.box is None for one in observations] & (agreement < 0.2)
+            if track.widest and track.widest is not track.box and labels <= _SEEN_IN_PARTS:
+                cost = np.minimum(cost, differences(track.widest, boxes, agreement) + _PART_COST)
+            vague = _needs_its_name(track)
+            others = [vague or one.box is None or one.label in _MOVERS for one in observations]
+            nameless = others & (agreement < 0.2)
             cost = np.where(nameless, 1, cost)
             costs[:, column] = np.where(cost < 1, cost - _KNOWN_BONUS * bool(track.id), _NO_MATCH)
         pairs = zip(*linear_sum_assignment(costs), strict=True)
@@ -201,6 +214,11 @@ def _as_seen(track: Track, placed: Placed, user_from_anchor: Pose) -> SceneObjec
     )  # fmt: skip
 
 
+def _needs_its_name(track: Track) -> bool:
+    """Small things crowd together, a direction says little, and a person fills a chair's box."""
+    return bool(track.distant or track.box.size.max() < _SMALL_M or track.lead.label in _MOVERS)
+
+
 def _is_too_high(seen: Observation) -> bool:
     """A table or seat that reaches head height is something else, such as a beam."""
     top = seen.box.centre[2] + seen.box.size[2] / 2 if seen.box else 0
@@ -218,16 +236,19 @@ def _box_of(
     return Box(Pose(translation=centre), np.full(3, _DISTANT_SIZE * reach))
 
 
-def _merged(tracks: list[Track]) -> list[Track]:
+def _merged(tracks: list[Track], now: float) -> list[Track]:
     """Another side of an object can start a second track. The first one's id goes on."""
-    kept = [track for track in tracks if track.in_view]
-    unseen = [track for track in tracks if not track.in_view]
+    kept = [track for track in tracks if track.time >= now]
+    unseen = [track for track in tracks if track.time < now]
     boxes, labels = [t.box for t in unseen], np.array([t.lead.label for t in unseen])
-    gone = np.zeros(len(unseen), bool)
+    gone, by_name = np.zeros(len(unseen), bool), np.array(list(map(_needs_its_name, unseen)))
     for new in kept if unseen else ():
-        twins = ~gone & (differences(new.box, boxes, labels == new.lead.label) < 1)
+        alike = labels == new.lead.label
+        may_be = alike | ~(by_name | _needs_its_name(new))
+        twins = ~gone & may_be & (differences(new.box, boxes, alike) < 1)
         gone |= twins
         for old in (unseen[index] for index in np.flatnonzero(twins)):
+            new.beliefs = old.beliefs | new.beliefs
             if old.id and not 0 < new.id < old.id:
                 new.id = old.id
                 new.lead.trusted |= old.lead.trusted and old.lead.label == new.lead.label

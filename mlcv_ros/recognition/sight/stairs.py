@@ -25,9 +25,10 @@ def survey_stairs(canvas: Canvas, rectangle: np.ndarray) -> tuple[Lifted | None,
     index = canvas.within(grown(rectangle, -0.05))
     if not canvas.has_floor or len(index) < _LEAST_POINTS:
         return None, None
-    index = index[canvas.ranges[index] < np.percentile(canvas.ranges[index], 10) + _LONGEST_M]
     heights, slack = canvas.points[index, 2], _STEP_M + tolerance(canvas.ranges[index]) / 2
     below, above = index[heights < -slack], index[heights > slack]
+    if len(above):  # What shows between open treads is no part of them.
+        above = above[canvas.ranges[above] < np.percentile(canvas.ranges[above], 10) + _LONGEST_M]
     rising, falling = _flight(canvas, above), _flight(canvas, below)
     rises = len(rising) > 0 and np.percentile(canvas.points[rising, 2], 3) < _FOOT_M
     # From the top, the treads are hidden, and only the well shows.
