@@ -54,6 +54,7 @@ def test_the_towers_agree_with_transformers(monkeypatch):
 
 
 def test_the_shipped_vectors_cover_the_shipped_nouns_and_others_are_cached(monkeypatch, tmp_path):
+    assert DETECTOR.cached()  # The hub settles on its own cache here, before that is moved.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     Lexicon(load_nouns(), book := phrases.PhraseBook())
     Appearance(book)

@@ -28,6 +28,7 @@ from mlcv_ros.sensors.files import READERS, read_cloud
 from mlcv_ros.sensors.frame import Frame as SensorFrame
 from mlcv_ros.sensors.frame import Map
 from mlcv_ros.settings import Settings
+from mlcv_ros.world.nouns import load_nouns
 from training.data.frames import Frame, write_shard
 from training.data.labelling import CLASSES, Known, LabelledPoints, make_frame
 from training.data.scan_split import MANIFEST
@@ -37,6 +38,7 @@ from training.simulator.descriptions import describe_objects, description_record
 
 _SPLITS = "train", "validation"
 _CLASS_OF = {name: name for name in CLASSES} | SYNONYMS | {"desk": "table", "counter": "cabinet"}
+_SMALLEST_OTHER_M = 0.5
 _MARGIN_M = 0.02
 
 
@@ -113,15 +115,20 @@ def _read_labels(path: Path) -> tuple[Floor | None, list[_Labelled]]:
         if known := record.get("floor"):
             up = np.reshape(known["up"], 3)
             floor = Floor(up / np.linalg.norm(up), float(known["height_m"]))
-        return floor, [_labelled(thing) for thing in record["objects"]]
+        return floor, list(filter(None, map(_labelled, record["objects"])))
 
 
-def _labelled(thing: dict[str, Any]) -> _Labelled:
+def _labelled(thing: dict[str, Any]) -> _Labelled | None:
+    """None for a small thing that only the picture models know, which is background."""
     if missing := {"label", "center", "size"} - set(thing):
         raise InputError(f"an object lacks {' and '.join(sorted(missing))}")
-    if not (label := _CLASS_OF.get(thing["label"].strip().lower())):
-        raise InputError(f"{thing['label']!r} is not one of {', '.join(CLASSES)}")
     centre, size = (np.array(thing[name], float).reshape(3) for name in ("center", "size"))
+    if not (label := _CLASS_OF.get(given := thing["label"].strip().lower())):
+        if given not in ("writing", *(noun.label for noun in load_nouns())):
+            raise InputError(f"{thing['label']!r} is not one of {', '.join(CLASSES)}")
+        if size.max() < _SMALLEST_OTHER_M:
+            return None
+        label = "other"
     pose = Pose.from_quaternion(thing.get("orientation", (0, 0, 0, 1)), centre)
     caption = thing.get("caption") or []
     return _Labelled(label, Box(pose, size), [caption] if isinstance(caption, str) else caption)

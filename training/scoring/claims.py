@@ -12,7 +12,7 @@ from mlcv_ros.geometry.box import Box
 from mlcv_ros.geometry.pose import Pose
 from mlcv_ros.ground.floor import Floor
 from mlcv_ros.ground.placed import Placed
-from mlcv_ros.language.captions import caption, claimed_relations, tokens
+from mlcv_ros.language.captions import caption, claimed_relations, spelt, tokens
 from mlcv_ros.network.boxes import iou, thickened
 from mlcv_ros.network.config import Config
 from mlcv_ros.network.filter import THIN_M
@@ -56,7 +56,8 @@ class ClaimScore:
             row = next(iter(named + there), None)
             raw = observations[np.linalg.norm(centres - thing.box.centre, axis=1).argmin()]
             for source, words in (("raw", raw.words), ("published", tokens(caption(thing)))):
-                colours, claims = set(words) & set(COLOURS), list(claimed_relations(words))
+                colours = {name for name in COLOURS if {name, spelt(name)} & set(words)}
+                claims = list(claimed_relations(words))
                 for colour in colours:
                     self._count(f"{source}_colour", row is not None and colour == truth[row].colour)
                 for claim in claims:
