@@ -13,7 +13,7 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
     np.save(tmp_path / "cloud.npy", np.dstack([cloud.xyz, cloud.rgb]))
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1], {})
-    assert "This is a green sofa." in capsys.readouterr().out
+    assert "This is a free green sofa." in capsys.readouterr().out
 
 
 def test_points_and_colours_may_be_lists_and_are_left_as_they_were():

@@ -28,6 +28,7 @@ def clouds(tmp_path, capsys):
     record = described(capsys, write_pcd(folder / "0.pcd", demo_cloud()))
     [sofa] = [thing for thing in record["objects"] if thing["label"] == "sofa"]
     sofa.update(label="Bed", caption="Our day bed, by the wall.")
+    record["objects"].append({"label": "cup", "center": sofa["center"], "size": [0.1] * 3})
     for number in range(5):
         (folder / f"{number}.json").write_text(
             json.dumps(record), "utf-16" if number else "utf-8-sig"
@@ -64,7 +65,7 @@ def test_mended_labels_are_read_again_and_bad_ones_are_named(clouds, tmp_path, c
     run(*preparing(clouds))
     for number, change in enumerate(
         (
-            lambda record: record["objects"][0].update(label="piano"),
+            lambda record: record["objects"][0].update(label="chiar"),
             far_away,
             lambda record: record["objects"][0].pop("size"),
         )
@@ -74,6 +75,6 @@ def test_mended_labels_are_read_again_and_bad_ones_are_named(clouds, tmp_path, c
         edit_json(path, change)
         os.utime(path, (2**32, 2**32))
     errors = refusal(capsys, *preparing(clouds))
-    assert all(cause in errors for cause in ("'piano' is not one of", "no box holds", "lacks size"))
+    assert all(cause in errors for cause in ("'chiar' is not one of", "no box holds", "lacks size"))
     (clouds / "3.json").unlink()
     assert "3.json" in refusal(capsys, *preparing(clouds))

@@ -12,7 +12,7 @@ from mlcv_ros.world.observations import Observation, Source
 from mlcv_ros.world.relations import Placing, Relation
 
 _KEPT_WEIGHT = 0.8  # of the evidence so far, at each observation
-_RELABEL_MARGIN = 0.3
+_RELABEL_MARGIN, _REVIEWED_MARGIN = 0.15, 0.3  # A slow model has few looks to go by.
 _MOST_CLAIMS = 2
 
 
@@ -42,7 +42,8 @@ class Belief:
             _blend(known, certainties, max(share, 0.5 * (name == "state"), not known))
         self.objectness += max(share, 0.5) * (seen.objectness - self.objectness)
         likeliest = max(self.votes, key=self.votes.__getitem__)
-        if self.votes[likeliest] > self.votes[self.label] + _RELABEL_MARGIN * self.trusted:
+        margin = _REVIEWED_MARGIN if source.reviews else _RELABEL_MARGIN
+        if self.votes[likeliest] > self.votes[self.label] + margin * self.trusted:
             if self.weight > seen.objectness:  # What was known of a chair is not true of a table.
                 self.attributes = {name: dict(new) for name, new in seen.attributes.items()}
             self.label = likeliest
