@@ -56,6 +56,9 @@ def measure(sound: Path, trials: int) -> None:
         rig.until(sound.exists)
         rig.on_send = lambda _: sent.append((time.monotonic(), sound.stat().st_size // 2))
         rig.until(lambda: "Ready." in rig.speech)
+        rig.until(lambda: rig.scene["timing_ms"]["picture"], 300)
+        print(f"Start to the first look at the picture: {time.monotonic() - launched:.1f} s")
+        print(f"That look took {rig.scene['timing_ms']['picture'] / 1000:.1f} s")
         started, before = (
             time.monotonic(),
             (len(sent), len(rig.heard["scene"]), len(rig.heard["captions"])),

@@ -28,7 +28,11 @@ def main() -> None:
         assert cloud.rgb is not None
         found = describe(cloud.xyz, cloud.rgb)
         readings = {
-            "mlcv_ros": {one.text for one in (*found.objects, *found.distant) if one.text},
+            "mlcv_ros": set(
+                filter(
+                    None, [one.text for one in found.objects] + [one.text for one in found.distant]
+                )
+            ),
             "RapidOCR": set(getattr(peer(cloud.rgb[..., ::-1]), "txts", None) or ()),
         }
         for reader, texts in readings.items():

@@ -9,6 +9,7 @@ from pathlib import Path
 from mlcv_ros.errors import InputError
 
 WEIGHTS = "model.safetensors"
+_STEP_MB = 100  # Each change of a diagnostic is logged.
 _LONGEST_WAIT_S = 2_000_000  # a timeout that is set to mean "for ever" overflows poll()
 
 
@@ -97,4 +98,4 @@ def download_progress() -> str | None:
     except InputError:  # A folder was chosen for one, so it will not be downloaded.
         return None
     total = sum(source.megabytes for source in PICTURE_MODELS)
-    return f"downloading the picture models: {done:,} of {total:,} MB"
+    return f"downloading the picture models: {done // _STEP_MB * _STEP_MB:,} of {total:,} MB"

@@ -33,10 +33,8 @@ from mlcv_ros.world.nouns import Noun
 from mlcv_ros.world.observations import Glance, Observation, Recognition, Source
 from mlcv_ros.world.seats import SEATS
 
-_MOST_CROPS, _MOST_LIVE_CROPS = (
-    36,
-    8,
-)  # new ones in a look; in a stream, the next look must come soon
+# New ones in one look. In a stream, the next look must come soon.
+_MOST_CROPS, _MOST_LIVE_CROPS = 36, 8
 _FIRST_IN_LINE = "door", "stairs", "lift", "escalator", "sign", "glass wall"
 _CONTEXT, _LEAST_CROP_PIXELS = 0.1, 40
 
@@ -122,19 +120,19 @@ class Looker:
         sighting.attributes |= self._appearance.of(canvas, sighting)
         if sighting.label == "door":
             settle_door(sighting, self._appearance.openness(crop))
-            scores = patches.scores(self._handle).max(1)
-            side = handle_side(
-                canvas, sighting.rectangle, sighting.lifted, patches.rectangles, scores
-            )
-            if side == "middle" and sighting.attributes["name"].get("double door", 0) < 0.2:
-                side = None
-            sighting.attributes["handle"] = (
-                {side: 1.0} if side and sighting.filling != "through" else {}
-            )
+            sighting.attributes["handle"] = self._handle_of(canvas, sighting, patches)
         elif sighting.label in SEATS:
             sighting.attributes["state"] = seat_state(sighting, others)
             if sighting.lifted and canvas.has_floor:
                 sighting.front = seat_front(canvas.points[sighting.lifted.index])
+
+    def _handle_of(self, canvas: Canvas, door: Sighting, patches: Patches) -> dict[str, float]:
+        scores = patches.scores(self._handle).max(1)
+        side = handle_side(canvas, door.rectangle, door.lifted, patches.rectangles, scores)
+        is_single = door.attributes["name"].get("double door", 0) < 0.2
+        if not side or door.filling == "through" or (side == "middle" and is_single):
+            return {}
+        return {side: 1.0}
 
 
 def _crop(canvas: Canvas, rectangle: np.ndarray) -> Image.Image:

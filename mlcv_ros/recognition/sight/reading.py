@@ -72,18 +72,14 @@ class Reader:
 
     def _read(self, crop: Image.Image, zoom: float) -> str | None:
         quads = [q for q in self._quads(crop) if _height(q) > _LEAST_LINE_PIXELS * zoom]
-        tallest = sorted(range(len(quads)), key=lambda n: -_height(quads[n]))[:_MOST_LINES]
-        lines = [self._line(crop, quads[number]) for number in sorted(tallest)]
-        # "Exit" without the "No" above it would be worse than silence.
-        unread = [
-            _height(quads[n]) for n, line in zip(sorted(tallest), lines, strict=True) if not line
+        least = sorted(map(_height, quads))[-_MOST_LINES:][0] if quads else 0
+        lines = [
+            (self._line(crop, quad), _height(quad)) for quad in quads if _height(quad) >= least
         ]
-        words = [line for line in lines if line]
-        if not words or (
-            unread and max(unread) > 0.8 * _height(quads[tallest[0]]) and _is_a_word(words)
-        ):
-            return None
-        return ", ".join(words)[:MOST_LETTERS]
+        text = ", ".join(words for words, _ in lines if words)
+        # "Exit" without the "No" above it would be worse than silence. A number stands alone.
+        tall = (words for words, height in lines if height > 0.8 * max(map(_height, quads)))
+        return (text[:MOST_LETTERS] or None) if all(tall) or re.search(r"\d", text) else None
 
     def _quads(self, image: Image.Image) -> list[np.ndarray]:
         """Each line's corners, clockwise from its top left. They come in reading order."""
@@ -107,10 +103,6 @@ class Reader:
         return None
 
 
-def _is_a_word(lines: list[str]) -> bool:
-    return not any(letter.isdigit() for letter in "".join(lines))
-
-
 def _height(quad: np.ndarray) -> float:
     return max(float(np.linalg.norm(quad[3] - quad[0])), 1.0)
 
@@ -118,18 +110,13 @@ def _height(quad: np.ndarray) -> float:
 def _upright(canvas: Canvas, rectangle: np.ndarray, face: Box | None) -> tuple[Image.Image, float]:
     """The crop as it would look from straight in front, and how much taller it has become."""
     rectangle = grown(rectangle, _MARGIN)
-    corners, shape = (
-        rectangle[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2),
-        canvas.size_in_pixels(rectangle),
-    )
+    corners = rectangle[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+    shape = canvas.size_in_pixels(rectangle)
     if face:
         sides = np.array([(0, 1, 1), (0, -1, 1), (0, -1, -1), (0, 1, -1)]) * (0.5 + _MARGIN)
         corners = canvas.places(face.pose.apply(sides * face.size))
-        tall = (
-            np.linalg.norm((corners[3] - corners[0] + corners[2] - corners[1]) * canvas.image.size)
-            / 2
-        )
-        shape = tall * np.array([face.size[1] / face.size[2], 1])
+        upright = (corners[3] - corners[0] + corners[2] - corners[1]) / 2 * canvas.image.size
+        shape = np.linalg.norm(upright) * np.array([face.size[1] / face.size[2], 1])
     zoom = float(np.clip(_ZOOM * shape.max(), *_CROP_SIDES) / max(shape.max(), 1))
     width, height = (shape * zoom).astype(int).clip(32).tolist()
     return _warped(canvas.image, corners * canvas.image.size, (width, height)), zoom

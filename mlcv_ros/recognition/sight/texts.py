@@ -33,33 +33,34 @@ def with_texts(canvas: Canvas, sightings: list[Sighting], reader: Reader) -> lis
         if not any(share_within(line, door.rectangle) > 0.8 for line in lines):
             lines += reader.find(canvas, _upper_part(door.rectangle))
     loose = [r for r in _blocks(lines) if all(share_within(r, s.rectangle) < 0.5 for s in signs)]
-    added = []
-    for block in loose[:_MOST_OTHERS]:
-        rectangle = grown(block, 0.15)
-        lifted = lift(canvas, rectangle, _WRITING)
-        lifted = (
-            lifted if lifted and is_plausible(canvas, rectangle, lifted.box, _WRITING) else None
-        )
-        if not (text := reader.read(canvas, rectangle, _face(lifted))):
-            continue
-        under = [
-            s for s in sightings if s.score > REPORTED and share_within(block, s.rectangle) > 0.8
-        ]
-        bearer = min(under, key=lambda one: area(one.rectangle), default=None)
-        if bearer and bearer.label in _BEARERS:
-            bearer.attributes.setdefault("text", {text: 1.0})
-        else:
-            # A number alone may be a price or a date; only words make a sign of it.
-            is_a_sign = not bearer and wayfinding(text) and not any(map(str.isdigit, text))
-            nothing = np.zeros(0)
-            writing = Sighting(
-                Candidate(rectangle, nothing, nothing), "sign" if is_a_sign else "writing",
-                _READ_SCORE, {}, lifted, attributes={"text": {text: 1.0}},
-            )  # fmt: skip
-            added.append(writing)
+    read = (_read_block(canvas, block, sightings, reader) for block in loose[:_MOST_OTHERS])
+    added = list(filter(None, read))
     for plate in signs + added:
         _lend_to_door(plate, doors)
     return sightings + added
+
+
+def _read_block(
+    canvas: Canvas, block: np.ndarray, sightings: list[Sighting], reader: Reader
+) -> Sighting | None:
+    """Its text goes to the thing that bears it; failing that, it is a thing of its own."""
+    rectangle = grown(block, 0.15)
+    lifted = lift(canvas, rectangle, _WRITING)
+    if lifted and not is_plausible(canvas, rectangle, lifted.box, _WRITING):
+        lifted = None
+    if not (text := reader.read(canvas, rectangle, _face(lifted))):
+        return None
+    under = (s for s in sightings if s.score > REPORTED and share_within(block, s.rectangle) > 0.8)
+    bearer = min(under, key=lambda one: area(one.rectangle), default=None)
+    if bearer and bearer.label in _BEARERS:
+        bearer.attributes.setdefault("text", {text: 1.0})
+        return None
+    # A number alone may be a price or a date; only words make a sign of it.
+    is_a_sign = not bearer and wayfinding(text) and not any(map(str.isdigit, text))
+    return Sighting(
+        Candidate(rectangle, np.zeros(0), np.zeros(0)), "sign" if is_a_sign else "writing",
+        _READ_SCORE, {}, lifted, attributes={"text": {text: 1.0}},
+    )  # fmt: skip
 
 
 def _face(lifted: Lifted | None) -> Box | None:
