@@ -15,6 +15,10 @@ def keep_buffers() -> None:
     mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
 
+def release_buffers() -> None:
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def forbid_usage_reports() -> None:
     """Before ONNX Runtime is imported. It would otherwise report to its maker over the network."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -47,7 +47,7 @@ def test_the_towers_agree_with_transformers(monkeypatch):
         DETECTOR, transformers.OwlViTForObjectDetection, 768, owlvit._MEAN, owlvit._DEVIATION, 16
     )
     ours = owlvit.Detector(cpu)(image).scores(owlvit.embed_for_detector(PHRASES))
-    assert ours == pytest.approx(theirs.logits[0].sigmoid().numpy(), abs=1e-3)
+    assert ours == pytest.approx(theirs.logits[0].sigmoid().numpy(), abs=5e-3)
     theirs = published(CHECKER, transformers.SiglipModel, 224, 0.5, 0.5, 64)
     ours = siglip.embed_for_checker(PHRASES) @ siglip.Checker(cpu)(image)
     assert ours == pytest.approx((theirs.text_embeds @ theirs.image_embeds[0]).numpy(), abs=1e-3)

@@ -111,7 +111,7 @@ def load_sight(
 
     if in_worker:
         _leave_a_core()
-    return Looker(vocabulary, model, device)
+    return Looker(vocabulary, model, device, live=in_worker)
 
 
 def _leave_a_core() -> None:

@@ -18,8 +18,9 @@ from typing import Any
 from mlcv_ros.backoff import Backoff
 from mlcv_ros.errors import InputError, gist
 from mlcv_ros.ground.placed import PlacedMap
-from mlcv_ros.process import keep_buffers, wait_passively
+from mlcv_ros.process import keep_buffers, release_buffers, wait_passively
 from mlcv_ros.recognition.runner import Answer, Job, Model
+from mlcv_ros.world.observations import Glance
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Patience:
     map_answer: float = 600.0
 
 
-# They download 2 GB at the first start, and then get only the time that the network leaves over.
+# They download 2 GB at the first start, and then share a core with the network.
 PICTURE_PATIENCE = Patience(load=4 * 3600, first_answer=300, answer=120)
 
 
@@ -44,14 +45,12 @@ class Worker:
     """
 
     def __init__(
-        self, load: Callable[[], Model], patience: Patience | None = None, niceness: int = 5,
-        lazy: bool = False,
-    ) -> None:  # fmt: skip
+        self, load: Callable[[], Model], patience: Patience | None = None, lazy: bool = False
+    ) -> None:
         """`load` is called in the new process, so it must be picklable.
 
         A `lazy` one starts at its first job, which a lidar never gives to the picture models.
         """
-        self._niceness = niceness
         self.names: frozenset[str] = frozenset()
         self.summary = "waiting for a picture" if lazy else "loading"
         self._lazy = lazy
@@ -105,9 +104,7 @@ class Worker:
         ours, theirs = context.Pipe()
         self._deadline, self._cause, self.summary = math.inf, "", "loading"
         with theirs:
-            process = context.Process(
-                target=_serve, args=(theirs, self._load, self._niceness), daemon=True
-            )
+            process = context.Process(target=_serve, args=(theirs, self._load), daemon=True)
             process.start()
         self._process = process
         thread = threading.Thread(target=self._converse, args=(ours, process), daemon=True)
@@ -150,17 +147,19 @@ class Worker:
         return answer
 
 
-def _serve(pipe: Connection, load: Callable[[], Model], niceness: int) -> None:
+def _serve(pipe: Connection, load: Callable[[], Model]) -> None:
     """The child. It ends when the other end of the pipe closes, however its parent died."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(niceness)
+    os.nice(10)
     wait_passively()
     keep_buffers()
     try:
         model = load()
         pipe.send((model.names, model.summary))
         while True:
-            pipe.send(model(pipe.recv()))
+            pipe.send(model(job := pipe.recv()))
+            if isinstance(job, Glance):  # A look takes seconds, and its buffers are large.
+                release_buffers()
     except (EOFError, ConnectionError):
         pass
     except Exception as error:

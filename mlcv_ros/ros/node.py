@@ -38,7 +38,7 @@ class CaptionerNode(Node):
             None if own.hazards_only else Worker(load),
             Voice(settings.speech) if own.speak else None,
             stamp_clock=lambda: self.get_clock().now().nanoseconds * 1e-9,
-            pictures=Worker(look, PICTURE_PATIENCE, niceness=10, lazy=True) if sees else None,
+            pictures=Worker(look, PICTURE_PATIENCE, lazy=True) if sees else None,
         )
         compile_hazard_kernels()
         inputs = Inputs(self, own, settings.sensor_frame, session.tree, self._on_frame)

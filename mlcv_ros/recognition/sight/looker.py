@@ -40,7 +40,8 @@ _CONTEXT, _LEAST_CROP_PIXELS = 0.1, 40
 
 
 class Looker:
-    def __init__(self, nouns: Sequence[Noun], model: Path | None, device: str) -> None:
+    def __init__(self, nouns: Sequence[Noun], model: Path | None, device: str, live: bool) -> None:
+        self._live = live
         chosen, book = choose_device(device), PhraseBook()
         self._lexicon, self._appearance = Lexicon(nouns, book), Appearance(book)
         self._detector, self._checker = Detector(chosen), Checker(chosen)
@@ -65,7 +66,10 @@ class Looker:
         if canvas := canvas_of(glance.placed):
             seen = self._look(canvas, glance.found, at_leisure=glance.alone)
             observations = self._captioner(seen, canvas.walls_yaw)
-        return Recognition(self._source, observations, True, 1000 * (time.perf_counter() - started))
+        elapsed_s, source = time.perf_counter() - started, self._source
+        if self._live:  # On a slow machine, an answer must outlast the wait for the next.
+            source = replace(source, current_s=max(source.current_s, 2.2 * elapsed_s))
+        return Recognition(source, observations, True, 1000 * elapsed_s)
 
     def _look(
         self, canvas: Canvas, found: Sequence[Observation], at_leisure: bool

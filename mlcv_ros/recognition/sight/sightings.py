@@ -30,7 +30,7 @@ REPORTED, SURE = 0.5, 0.62  # scores
 _WEAKEST = 0.2  # A weaker sighting is not even passed on to be agreed over frames.
 _CHECKER_WEIGHT, _CHECKER_FLOOR, _UNCHECKED = 0.3, 0.01, 0.1
 _EVEN_EVIDENCE, _STEEPNESS = 0.225, 4.0  # That much evidence gives a score of a half.
-_MOST_TRIES = 3
+_MOST_TRIES, _UNCONFIRMED_STAIRS = 3, 0.8
 _SAME_THING, _SAME_PLACE, _PART = 0.4, 0.7, 0.85  # overlaps
 _CROWDING = "chair", "person"
 _OPENINGS = "door", "lift", "glass wall"
@@ -94,6 +94,8 @@ def _place(canvas: Canvas, sighting: Sighting, found: Observation | None) -> boo
         sighting.attributes["state"] = {way: 1.0} if way else {}
         if way or is_level(canvas, rectangle):
             return bool(way)
+        if canvas.has_floor and cover(canvas, rectangle, canvas.within(rectangle)) > 0.6:
+            sighting.score *= _UNCONFIRMED_STAIRS
     if noun.label == "glass wall" or (noun.name == "glass door" and not sighting.lifted):
         # What has depth there is behind it.
         if sighting.filling == "shut" or not sighting.lifted:
