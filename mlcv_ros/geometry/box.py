@@ -18,6 +18,15 @@ class Box:
     def centre(self) -> np.ndarray:
         return self.pose.translation
 
+    @property
+    def bottom(self) -> float:
+        """Of an upright box."""
+        return float(self.centre[2] - self.size[2] / 2)
+
+    @property
+    def top(self) -> float:
+        return float(self.centre[2] + self.size[2] / 2)
+
     def moved(self, target_from_here: Pose) -> Box:
         return Box(target_from_here @ self.pose, self.size)
 

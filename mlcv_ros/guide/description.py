@@ -51,7 +51,7 @@ def _worth(thing: SceneObject) -> int:
     if thing.label in ("other", "writing"):
         return _UNSAID
     small = thing.distance == math.inf or thing.box.size.max() < _SMALL_M
-    raised = thing.box.centre[2] - thing.box.size[2] / 2 > _OUT_OF_THE_WAY_M
+    raised = thing.box.bottom > _OUT_OF_THE_WAY_M
     return 3 if small or raised else 1 + thing.doubtful
 
 

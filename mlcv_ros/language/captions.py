@@ -98,7 +98,7 @@ def caption(thing: SceneObject) -> str:
 def _described(thing: SceneObject) -> str:
     colour, material = spelt(thing.attributes.get("colour")), thing.attributes.get("material")
     if thing.label == "other":
-        top = thing.box.centre[2] + thing.box.size[2] / 2
+        top = thing.box.top
         height = next(words for most_m, words in _HEIGHTS if top < most_m)
         return f"something {f'{colour}, ' if colour else ''}{height}"
     if thing.label == "stairs" and thing.state:

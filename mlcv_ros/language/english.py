@@ -185,9 +185,7 @@ def _warning(hazard: TrackedHazard, speech: Speech) -> str:
 
 
 def _stands(thing: SceneObject) -> bool:
-    return (
-        thing.label in _ON_LEGS or thing.box.centre[2] - thing.box.size[2] / 2 < _FURNITURE_FROM_M
-    )
+    return thing.label in _ON_LEGS or thing.box.bottom < _FURNITURE_FROM_M
 
 
 def object_sentence(group: Sequence[SceneObject], speech: Speech) -> str:

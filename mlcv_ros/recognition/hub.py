@@ -51,13 +51,15 @@ class Pretrained:
         raise InputError(f"{self.name} is not cached and could not be downloaded ({cause})")
 
     def megabytes_fetched(self) -> int:
+        if self.cached():
+            return self.megabytes
         sizes = 0
         for part in (self._cache / "blobs").glob("*"):
             try:
                 sizes += part.stat().st_size
             except FileNotFoundError:  # It was renamed, as each is when it is whole.
                 continue
-        return self.megabytes if self.cached() else min(sizes // 10**6, self.megabytes)
+        return min(sizes // 10**6, self.megabytes)
 
     @property
     def _cache(self) -> Path:
@@ -92,10 +94,11 @@ PICTURE_MODELS = DETECTOR, CHECKER
 def download_progress() -> str | None:
     """Of the picture models, unless they are all here."""
     try:
-        done = sum(source.megabytes_fetched() for source in PICTURE_MODELS)
-        if all(source.cached() for source in PICTURE_MODELS):
+        folders = [source.cached() for source in PICTURE_MODELS]
+        if all(folders):
             return None
     except InputError:  # A folder was chosen for one, so it will not be downloaded.
         return None
+    done = sum(source.megabytes_fetched() for source in PICTURE_MODELS)
     total = sum(source.megabytes for source in PICTURE_MODELS)
     return f"downloading the picture models: {done // _STEP_MB * _STEP_MB:,} of {total:,} MB"

@@ -14,6 +14,7 @@ from mlcv_ros.geometry.lens import Lens
 from mlcv_ros.ground.placed import PlacedFrame
 from mlcv_ros.network.config import HEIGHT, WIDTH
 from mlcv_ros.sensors.cloud import ANY_COLOURS, ANY_POINTS, has_depth
+from mlcv_ros.sensors.colours import is_mono
 from mlcv_ros.sensors.frame import Frame
 from mlcv_ros.world.observations import Observation
 
@@ -84,8 +85,7 @@ def with_seen_colours(observations: list[Observation], placed: PlacedFrame) -> l
     """A mono picture would make all things gray, and what is outside a picture is painted black."""
     if not (image := placed.cloud.image):
         return observations
-    some = image.rgb[::8, ::8]
-    mono, size = bool((some == some[..., :1]).all()), np.array(image.lens.shape[::-1])
+    mono, size = is_mono(image.rgb), np.array(image.lens.shape[::-1])
 
     def is_seen(surface: np.ndarray | None) -> bool:
         if mono or surface is None:

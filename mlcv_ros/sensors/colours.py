@@ -18,6 +18,11 @@ def well_exposed(rgb: np.ndarray) -> np.ndarray:
     return brightened(rgb, gain).astype(np.uint8)
 
 
+def is_mono(image: np.ndarray) -> bool:
+    some = image[::8, ::8]
+    return bool((some == some[..., :1]).all())
+
+
 def brightened(rgb: np.ndarray, gain: float) -> np.ndarray:
     return np.minimum(rgb * np.float32(gain), 255)
 

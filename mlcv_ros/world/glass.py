@@ -41,6 +41,6 @@ def _on_the_path(thing: SceneObject, placed: PlacedFrame, corridor: Corridor) ->
     front = foot[inside]
     return Hazard(
         "obstacle", float(along[inside].min()), float(front[:, 1].mean()),
-        float(box.centre[2] + box.size[2] / 2), half_width=float(np.ptp(front[:, 1]) / 2),
+        box.top, half_width=float(np.ptp(front[:, 1]) / 2),
         ahead=float(front[:, 0].min()), front=front, outline=foot[:, :2],
     )  # fmt: skip

@@ -80,7 +80,7 @@ def _rests_on(box: Box, other: Box, other_label: str, gap: float, margin: float)
     if box.centre[2] > other.centre[2] and -0.15 + margin < gap < most_gap:
         return other_label in _SUPPORTS | _HOLDERS - {"door"}
     # The box of a bed takes in its headboard, and that of a desk may take in what is on it.
-    clearance = box.centre[2] - box.size[2] / 2 - (other.centre[2] - other.size[2] / 2)
+    clearance = box.bottom - other.bottom
     least = 0.6 if other_label in ("table", "desk", "counter") else 0.25
     small = box.size.max() < min(0.6 * other.size.max(), 1.2 if other_label == "bed" else 0.8)
     return bool(other_label in _HOLDERS and small and gap < 0 and clearance > least + margin)

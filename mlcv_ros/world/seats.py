@@ -18,7 +18,7 @@ _LOWEST_SEAT_M = 0.25
 
 def is_on(seat: Box, label: str, box: Box, reach_m: float = 0.0) -> bool:
     """A seat that is in use is mostly hidden, so its box may be only a part of it."""
-    bottom, top = box.centre[2] + box.size[2] / 2 * np.array([-1, 1])
+    bottom, top = box.bottom, box.top
     if label == "person":
         near = box.gap_to(seat.centre) < 0.1 + reach_m or seat.gap_to(box.centre) <= reach_m
         return bool(near and top < _SEATED_TOP_M)

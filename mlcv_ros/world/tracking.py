@@ -221,7 +221,7 @@ def _needs_its_name(track: Track) -> bool:
 
 def _is_too_high(seen: Observation) -> bool:
     """A table or seat that reaches head height is something else, such as a beam."""
-    top = seen.box.centre[2] + seen.box.size[2] / 2 if seen.box else 0
+    top = seen.box.top if seen.box else 0
     return seen.label in _LOW_THINGS and top > _HIGHEST_TOP_M
 
 

@@ -26,7 +26,6 @@ _SAID_MATERIALS = {
     "bench": ("wooden", "metal"), "bed": ("wooden",), "bin": ("metal",),
 }  # fmt: skip
 _DOORS = "open door", "open doorway", "closed door", "shut door"
-_PIXEL_WEIGHT = 1.0
 
 
 class Appearance:
@@ -47,7 +46,7 @@ class Appearance:
         if label not in _COLOURLESS and not (canvas.is_mono or see_through):
             # The crop also shows what is about the thing, and the pixels also show the light.
             logits = self._colours.get(label, self._colours["object"]) @ crop
-            logits += _PIXEL_WEIGHT * np.log(_pixel_shares(canvas, sighting) + 0.02)
+            logits += np.log(_pixel_shares(canvas, sighting) + 0.02)
             if label == "plant":  # Leaves against the light look dark, and a pot is not the plant.
                 logits[np.isin(COLOURS, ("black", "gray", "brown"))] = -np.inf
             attributes["colour"] = dict(zip(COLOURS, softmax(logits).tolist(), strict=True))

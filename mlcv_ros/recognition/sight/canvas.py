@@ -11,6 +11,7 @@ from PIL import Image
 from mlcv_ros.ground.placed import Placed, PlacedFrame, PlacedPhoto
 from mlcv_ros.recognition.picture import own_shape, take_picture
 from mlcv_ros.recognition.walls import wall_yaw
+from mlcv_ros.sensors.colours import is_mono
 
 LONGEST_SIDE = 1920
 
@@ -70,8 +71,7 @@ class Canvas:
 
     @cached_property
     def is_mono(self) -> bool:
-        some = np.asarray(self.image)[::8, ::8]
-        return bool((some == some[..., :1]).all())
+        return is_mono(np.asarray(self.image))
 
 
 def canvas_of(placed: Placed) -> Canvas | None:

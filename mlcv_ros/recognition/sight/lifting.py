@@ -189,7 +189,7 @@ def is_plausible(canvas: Canvas, rectangle: np.ndarray, box: Box, noun: Noun) ->
     least, most = np.multiply(noun.size, _SIZE_SLACK)
     if not least / (1 + cut_off) <= box.size.max() <= most:
         return False
-    bottom, top = box.centre[2] + box.size[2] / 2 * np.array([-1, 1])
+    bottom, top = box.bottom, box.top
     if not canvas.has_floor:
         return True
     if noun.place == "raised":

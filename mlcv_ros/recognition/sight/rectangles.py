@@ -24,6 +24,11 @@ def share_within(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
     return common(inner, outer) / np.maximum(area(inner), 1e-9)
 
 
+def share_of_smaller(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How much of the smaller lies in the larger."""
+    return np.maximum(share_within(first, second), share_within(second, first))
+
+
 def grown(rectangle: np.ndarray, share: float) -> np.ndarray:
     """By that share of its size on each side, as far as the picture goes."""
     size = np.tile(rectangle[2:] - rectangle[:2], 2)

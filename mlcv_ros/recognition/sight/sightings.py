@@ -21,7 +21,13 @@ from mlcv_ros.recognition.sight.lifting import (
     rim_of,
     tolerance,
 )
-from mlcv_ros.recognition.sight.rectangles import area, grown, overlap, share_within
+from mlcv_ros.recognition.sight.rectangles import (
+    area,
+    grown,
+    overlap,
+    share_of_smaller,
+    share_within,
+)
 from mlcv_ros.recognition.sight.stairs import is_level, survey_stairs
 from mlcv_ros.world.nouns import Noun
 from mlcv_ros.world.observations import Observation
@@ -166,8 +172,7 @@ def _repeats(one: Sighting, other: Sighting) -> bool:
         return bool(shared > _SAME_PLACE)
     if one.by_network and other.by_network and one.label in _CROWDING:  # It has told them apart.
         return False
-    pair = np.stack([one.rectangle, other.rectangle])
-    within = share_within(pair, pair[::-1]).max()
+    within = share_of_smaller(one.rectangle, other.rectangle)
     if not (one.lifted and other.lifted):
         return bool(shared > _SAME_THING or within > (0.3 if one.label == "stairs" else _PART))
     first, second = one.lifted.box, other.lifted.box

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlcv_ros.recognition.sight.rectangles import share_within
+from mlcv_ros.recognition.sight.rectangles import share_of_smaller
 from mlcv_ros.recognition.sight.sightings import REPORTED, Sighting
 from mlcv_ros.world.seats import OCCUPANTS, has_room, is_on
 
@@ -38,8 +38,7 @@ def seat_state(seat: Sighting, others: list[Sighting]) -> dict[str, float]:
     """It is free only if nothing, however doubtful, may be on it."""
     sure = maybe = 0
     for other in (one for one in others if one.label in OCCUPANTS):
-        pair = np.stack([seat.rectangle, other.rectangle])
-        overlaps = share_within(pair, pair[::-1]).max() > 0.3
+        overlaps = bool(share_of_smaller(seat.rectangle, other.rectangle) > 0.3)
         if seat.lifted and other.lifted:
             boxes = seat.lifted.box, other.label, other.lifted.box
             sure += other.score > REPORTED and is_on(*boxes)
